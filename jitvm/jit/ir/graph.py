@@ -209,6 +209,17 @@ class Block:
         self.nodes.append(node)
         return node
 
+    def insert(self, place: int, *nodes: Node) -> None:
+        for node in nodes:
+            node.block = self
+        self.nodes[place:place] = nodes
+
+    def insert_before(self, later: Node, *nodes: Node) -> None:
+        self.insert(self.nodes.index(later), *nodes)
+
+    def insert_after(self, earlier: Node, *nodes: Node) -> None:
+        self.insert(self.nodes.index(earlier) + 1, *nodes)
+
     def add_phi(self, type_: str, inputs: list[Node]) -> Node:
         phi = Node("phi", type_, inputs)
         phi.block = self

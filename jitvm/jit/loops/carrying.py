@@ -154,9 +154,7 @@ class _Carrier:
             self.separated.add((load.base, check))
             differ = Node("compare", "Z", [load.base, rival.base], "ne", check.position)
             guard = Node("guard", "V", [differ], _REASON, check.position, check.state)
-            differ.block = guard.block = check.block
-            place = check.block.nodes.index(check) + 1
-            check.block.nodes[place:place] = differ, guard
+            check.block.insert_after(check, differ, guard)
 
     def _promote(self, load: Access, writers: list[Node], *, moves: bool) -> None:
         loop, type_ = self.loop, load.node.type

@@ -160,7 +160,7 @@ class _Plan:
     def _prove_everywhere(self, block: Block, indexes: dict[Node, Poly]) -> None:
         """An index that the builder has proved within one branch may then be used outside it."""
         reason = self._reason_at(block, GUESS)
-        for node in block.nodes if reason else ():
+        for node in block.nodes[:] if reason else ():
             if node.op in ("load_element", "store_element") and not self.loop.defines(
                 node.inputs[0]
             ):
@@ -169,10 +169,8 @@ class _Plan:
                     index, length = self.induction.expand(proof), self.entrance.length_of(array)
                     if self._take([index, -index + length - 1], GUESS, list(index.atoms())):
                         own = node.inputs[1] = Node("refine", "I", [proof], None, node.position)
-                        own.block, indexes[own] = block, index
-                        block.nodes = [
-                            n for m in block.nodes for n in ((own, m) if m is node else (m,))
-                        ]
+                        indexes[own] = index
+                        block.insert_before(node, own)
 
     def _widen(self, indexes: dict[Node, Poly]) -> None:
         wide: dict[Node, Node] = {}

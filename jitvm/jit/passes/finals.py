@@ -68,14 +68,7 @@ def _compare_with(first: Node, load: Node, compilation: Compilation) -> bool:
     cloner = Cloner()
     fresh = cloner.node(load)
     same = Node("compare", "Z", [fresh, first], "eq", load.position)
-    added = [
-        fresh,
-        same,
-        Node("guard", "V", [same], UNCHANGED_FINAL, load.position, cloner.state(state)),
-    ]
-    for node in added:
-        node.block = block
-    place = block.nodes.index(guard)
-    block.nodes[place:place] = added
+    check = Node("guard", "V", [same], UNCHANGED_FINAL, load.position, cloner.state(state))
+    block.insert_before(guard, fresh, same, check)
     load.replaced = guard.replaced = first
     return True

@@ -101,8 +101,8 @@ class _Place:
             load = Node(model.op, model.type, model.inputs[:], model.attr, model.position)
             load.facts = model.facts
             if len(block.predecessors) == 1:  # after any `catch`
-                load.block, self.on_entry[block] = block, load
-                block.nodes.insert(int(bool(block.nodes) and block.nodes[0].op == "catch"), load)
+                self.on_entry[block] = load
+                block.insert(int(bool(block.nodes) and block.nodes[0].op == "catch"), load)
                 del region[block]
             else:
                 edge = (

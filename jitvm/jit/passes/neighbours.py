@@ -68,8 +68,7 @@ def _share(
 
     def add(before: Node, op: str, type_: str, inputs: list[Node], attr: str | None = None) -> Node:
         node = Node(op, type_, inputs, attr, before.position, state if op == "guard" else None)
-        node.block = before.block
-        node.block.nodes.insert(node.block.nodes.index(before), node)
+        before.block.insert_before(before, node)
         return node
 
     def checked(offset: int) -> Node:

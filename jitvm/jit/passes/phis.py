@@ -33,8 +33,8 @@ def _only_value(phi: Node) -> Node | None:
         return None
     # Each path has checked it in its own way, and users must stay below those checks.
     pinned = Node("refine", phi.type, [source])
-    pinned.facts, pinned.block = either(inputs), phi.block
-    phi.block.nodes.insert(0, pinned)
+    pinned.facts = either(inputs)
+    phi.block.insert(0, pinned)
     return pinned
 
 

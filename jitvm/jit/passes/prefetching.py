@@ -62,7 +62,4 @@ def _prefetch(key: Node, links: list[Node]) -> None:
     for link in links:
         child = Node("load_field", "L", [holder], link.attr, key.position)
         added += [child, Node("prefetch", "V", [child, holder], None, key.position)]
-    for node in added:
-        node.block = block
-    place = block.nodes.index(key) + 1
-    block.nodes[place:place] = added
+    block.insert_after(key, *added)

@@ -49,8 +49,7 @@ def _runs(block: Block) -> list[list[Node]]:
 
 def _share(block: Block, run: list[Node]) -> None:
     room = Node("room", "L", [], 0, run[0].position)
-    room.block = block
-    block.nodes.insert(block.nodes.index(run[0]), room)
+    block.insert_before(run[0], room)
     for node in run:
         offset = room.attr
         room.attr += _size(node)

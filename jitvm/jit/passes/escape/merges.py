@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from jitvm.jit.ir.graph import Block, Node
-from jitvm.jit.passes.escape.objects import Path, Plan, Virtual, is_watched
+from jitvm.jit.passes.escape.objects import Path, Plan, Virtual, has_handler
 
 
 class _OpenLoop:
@@ -189,7 +189,7 @@ class Merger:
             after = path.virtual(value)
             if identity in next_:
                 is_alone = value not in shared and listed.count(value) == 1
-                if not (after and is_alone and after.is_like(before)) or is_watched(after.source):
+                if not (after and is_alone and after.is_like(before)) or has_handler(after.source):
                     lessons.kept.add(identity)
             elif after is None or not after.is_like(before):
                 lessons.escaping.add((header, identity))
@@ -213,4 +213,4 @@ def _virtuals(paths: list[Path], values: list[Node]) -> list[Virtual] | None:
     if len(found) < len(paths) or not all(virtual.is_like(found[0]) for virtual in found):
         return None
     sources = {virtual.source for virtual in found}
-    return None if len(sources) > 1 and any(map(is_watched, sources)) else found
+    return None if len(sources) > 1 and any(map(has_handler, sources)) else found

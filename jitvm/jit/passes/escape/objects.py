@@ -18,7 +18,7 @@ from jitvm.jit.queries import Queries
 ALLOCATIONS = frozenset(("new", "new_array", "box"))
 
 
-def is_watched(allocation: Node) -> bool:
+def has_handler(allocation: Node) -> bool:
     """Whether a handler waits for its OutOfMemoryError. Then it may vanish, but not move."""
     return allocation.block.end.op == "try" and allocation.block.nodes[-1] is allocation
 
@@ -112,7 +112,7 @@ class Path:
         self.nodes = plan.nodes[block] = []
         self.latest: set[Node] = set()  # the last node that has an effect, on each way here
 
-    def is_watched(self) -> bool:
+    def must_not_throw(self) -> bool:
         """Whether an OutOfMemoryError from here would have to run a handler or to unlock."""
         return any(
             node.op == "lock" or handlers.is_watched(self.plan.queries, node.position, True)
@@ -142,7 +142,7 @@ class Path:
     def _allocate(self, identity: Node, virtual: Virtual) -> Node:
         graph, source = self.plan.graph, virtual.source
         self.plan.allocations[source].append(self.block)
-        if is_watched(source) or self.is_watched():
+        if has_handler(source) or self.must_not_throw():
             self.plan.lessons.kept.add(source)
 
         # A box is made first, since its branch would cost the stores into its holder their cards.
