@@ -38,6 +38,8 @@ WITH_VALUE = {
     "--module-path": ("--module-path", "module path specification"),
     "--upgrade-module-path": ("--upgrade-module-path", "module path specification"),
     "-m": ("--module", "module name"),
+    "-d": ("--describe-module", "module name"),
+    "--describe-module": ("--describe-module", "module name"),
     "--module": ("--module", "module name"),
     "--source": ("--source", "source version"),
     "--add-exports": ("--add-exports", _MODULES),
@@ -60,6 +62,7 @@ VERSION_REQUESTS = {
 ALIASES = {
     "--show-module-resolution": ["-Djdk.module.showModuleResolution=true"],
     "-Xdiag": ["-Dsun.java.launcher.diag=true"],
+    "-Xlog": ["-Xlog:all"],
     "-client": [],
     "-noverify": ["-Xverify:none"],
     "-server": [],
@@ -69,11 +72,17 @@ ALIASES = {
 HELP = ("--help", "--help-extra", "-help", "-h", "-?", "-X")
 
 UNSUPPORTED = (
-    "--describe-module", "--dry-run", "--full-version", "--list-modules", "--validate-modules",
-    "-XshowSettings", "-d", "-fullversion", "-splash",
-)  # fmt: skip
+    "--full-version",
+    "--validate-modules",
+    "-Xinternalversion",
+    "-fullversion",
+    "-splash",
+)
 
-_NOT_IN_VARIABLE = ("-jar", "-m", "--module", "-version", "--version", *HELP)
+#: Old spellings, to which a size is joined.
+DEPRECATED = {"-ms": "-Xms", "-mx": "-Xmx", "-ss": "-Xss"}
+
+_NOT_IN_VARIABLE = ("-jar", "-m", "--module", "--dry-run", "-version", "--version", *HELP)
 _OPTIONS_FILE = "-XX:VMOptionsFile="
 
 
@@ -101,7 +110,7 @@ class CommandLine:
             *_vm_variable("_JAVA_OPTIONS", environment),
         ]
         apply_vm_options(self.options, [word for each in vm_words for word in _included(each)])
-        if not self.options.launch_mode and not self._only_shows_version():
+        if not self.options.launch_mode and not self._only_answers():
             raise Stop(_usage())
 
     def _parse_launcher_variable(self, text: str) -> bool:
@@ -144,6 +153,8 @@ class CommandLine:
                 if following is None or following.startswith("-"):
                     raise Stop(f"Error: {name} requires {missing}")
                 value = following
+            if not value and long_name != "--class-path":
+                raise Stop(f"Error: {word} requires {missing}")
             self._set_value(long_name, value)
         elif word == "-jar":
             self.options.launch_mode = LAUNCH_JAR
@@ -154,6 +165,16 @@ class CommandLine:
             raise Stop(stdout=usage, status=0) if word.startswith("--") else Stop(usage, status=0)
         elif word == "--disable-@files":
             words.expands_files = False
+        elif word == "--dry-run":
+            self.options.dry_run = True
+        elif word == "--list-modules":
+            self.options.module_query = ["listModules"]
+        elif word.partition(":")[0] == "-XshowSettings":
+            self.options.show_settings = word
+        elif word[:3] in DEPRECATED and word[3:4].isdigit():
+            notice = "option is deprecated and may be removed in a future release."
+            say(STDERR, f"Warning: {word[:3]} {notice}")
+            self._vm_words.append(DEPRECATED[word[:3]] + word[3:])
         elif name.partition(":")[0] in UNSUPPORTED:
             raise Stop(f"Error: jitvm does not support {word}")
         else:
@@ -162,6 +183,8 @@ class CommandLine:
     def _set_value(self, name: str, value: str) -> None:
         if name == "--class-path":
             self._set_class_path(value)
+        elif name == "--describe-module":
+            self.options.module_query = ["describeModule", value]
         elif name == "--source":
             self.source_version = value
         elif name == "--module":
@@ -177,11 +200,15 @@ class CommandLine:
     def _only_shows_version(self) -> bool:
         return self.options.show_version is not None and not self.options.show_version.then_run
 
+    def _only_answers(self) -> bool:
+        """Whether the command line asks a question in place of running a program."""
+        return self._only_shows_version() or bool(self.options.module_query)
+
     def _describe_program(self, arguments: list[str]) -> None:
         options = self.options
         options.properties["java.class.path"] = ""
         options.properties["sun.java.launcher"] = "SUN_STANDARD"
-        if self._only_shows_version():
+        if self._only_answers():
             options.launch_mode = LAUNCH_NOTHING
         if not options.launch_mode:
             return

@@ -1,4 +1,8 @@
-"""The `-XX:` flags: those that jitvm obeys, and HotSpot's, which it accepts so that scripts run."""
+"""The `-XX:` flags: those that jitvm obeys, and HotSpot's, which it accepts so that scripts run.
+
+A flag of HotSpot's that changes what a program observes is obeyed or refused. One that asks for
+output is ignored with a warning, and one that only tunes in silence.
+"""
 
 from __future__ import annotations
 
@@ -13,12 +17,18 @@ if TYPE_CHECKING:
 IGNORE_UNRECOGNIZED = "IgnoreUnrecognizedVMOptions"
 MAX_STACK_SIZE = 1 << 30
 _MAX_SIZE = (1 << 64) - 1
+_MAX_INT = (1 << 31) - 1
 _UNITS = {"k": 10, "m": 20, "g": 30, "t": 40}
 
 #: Flag: the attribute of Options, and what `+` sets it to.
 SWITCHES = {
     "BackgroundCompilation": ("batch", False),
+    "BytecodeVerificationRemote": ("verify", True),
+    "ClassUnloading": ("unloads_classes", True),
+    "CrashOnOutOfMemoryError": ("crash_on_out_of_memory", True),
+    "DisableExplicitGC": ("ignores_gc_requests", True),
     "ExitOnOutOfMemoryError": ("exit_on_out_of_memory", True),
+    "MaxFDLimit": ("raises_file_limit", True),
     "PerfMap": ("perf_map", True),
     "PrintAssembly": ("print_assembly", True),
     "PrintCompilation": ("print_compilation", True),
@@ -26,10 +36,13 @@ SWITCHES = {
     "PrintGCDetails": ("log_gc", True),
     "PrintIR": ("print_ir", True),
     "RecordCompilations": ("record_compilations", True),
+    "ReduceSignalUsage": ("leaves_signals", True),
     "ShowCodeDetailsInExceptionMessages": ("describe_nulls", True),
+    "StackTraceInThrowable": ("records_traces", True),
     "Stress": ("stress", True),
     "UseCodeCache": ("code_cache", True),
     "UseCompiler": ("interpret_only", False),
+    "UseContainerSupport": ("heeds_containers", True),
 }
 
 #: Flag: the attribute of Options, the least and greatest values, and the unit.
@@ -38,11 +51,13 @@ NUMBERS = {
     "CompileThreshold": ("compile_threshold", 0, (1 << 30) - 1, 1),
     "InitialHeapSize": ("initial_heap", 0, _MAX_SIZE, 1),
     "MaxHeapSize": ("max_heap", 1, _MAX_SIZE, 1),
+    "MaxJavaStackTraceDepth": ("trace_depth", 0, (1 << 30) - 1, 1),
     "MaxMetaspaceSize": ("max_metaspace", 0, _MAX_SIZE, 1),
     "MaxNewSize": ("young_size", 0, _MAX_SIZE, 1),
     "MaxRAM": ("max_ram", 0, _MAX_SIZE, 1),
     "MaxTenuringThreshold": ("max_tenuring_threshold", 0, 16, 1),
     "NewSize": ("young_size", 0, _MAX_SIZE, 1),
+    "SoftRefLRUPolicyMSPerMB": ("soft_milliseconds", 0, _MAX_SIZE >> 1, 1),
     "SurvivorRatio": ("survivor_ratio", 1, _MAX_SIZE - 2, 1),
     "ThreadStackSize": ("stack_size", 0, MAX_STACK_SIZE >> 10, 1 << 10),
 }
@@ -76,6 +91,28 @@ def _disable_passes(options: Options, names: str) -> bool:
     return True
 
 
+def _parse_int(text: str) -> int | None:
+    size = parse_size(text.removeprefix("-"))
+    return None if size is None or size > _MAX_INT else -size if text[0] == "-" else size
+
+
+def _set_processor_count(options: Options, text: str) -> bool:
+    count = _parse_int(text)
+    options.processor_count = max(count or 0, 0)
+    return count is not None
+
+
+def _widen_box_cache(options: Options, text: str) -> bool:
+    highest = parse_size(text)
+    options.properties["java.lang.Integer.IntegerCache.high"] = str(highest)
+    return highest is not None and highest <= _MAX_INT
+
+
+def _add_out_of_memory_command(options: Options, command: str) -> bool:
+    options.on_out_of_memory = ";".join(filter(None, [options.on_out_of_memory, command]))
+    return True
+
+
 def _limit_direct_memory(options: Options, text: str) -> bool:
     size = parse_size(text)
     options.properties["sun.nio.MaxDirectMemorySize"] = str(size)
@@ -91,23 +128,55 @@ def _set_ram_percentage(options: Options, text: str) -> bool:
 
 #: Flag: a function that applies the value and tells whether it was well formed.
 VALUES = {
+    "ActiveProcessorCount": _set_processor_count,
+    "AutoBoxCacheMax": _widen_box_cache,
     "CompileOnly": _set_compile_only,
     "DisablePass": _disable_passes,
     "MaxDirectMemorySize": _limit_direct_memory,
     "MaxRAMPercentage": _set_ram_percentage,
+    "OnOutOfMemoryError": _add_out_of_memory_command,
     "RecordFile": _set_record_file,
 }
 
-#: HotSpot flags that do more than tune, so that ignoring them in silence would mislead.
+#: Flags that would change what a program does, each with the values that do not. `-` never does.
+REFUSED: dict[str, tuple[str, ...]] = {
+    "AOTMode": ("auto", "off", "on", "record"),
+    "AbortVMOnException": ("",),
+    "AllowParallelDefineClass": (),
+    "DiagnoseSyncOnValueBasedClasses": ("0", "2"),
+    "MaxJNILocalCapacity": ("65536",),
+    "PauseAtExit": (),
+    "PauseAtStartup": (),
+    "PrintFlagsInitial": (),
+    "PrintSharedArchiveAndExit": (),
+    "RelaxAccessControlCheck": (),
+    "RestoreMXCSROnJNICalls": (),
+    "SelfDestructTimer": ("0",),
+    "ShowHiddenFrames": (),
+    "WhiteBoxAPI": (),
+    "hashCode": ("5",),
+}
+
+#: How the names begin of flags that ask for output or a service, which is not given in silence.
 WITHOUT_EFFECT = (
-    "ActiveProcessorCount",
-    "CrashOnOutOfMemoryError",
-    "HeapDumpOnOutOfMemoryError",
-    "OnError",
-    "OnOutOfMemoryError",
-    "PrintFlagsFinal",
-    "StartFlightRecording",
-)
+    "AOTCacheOutput", "AOTConfiguration", "ArchiveClassesAtExit", "DisplayVMOutputToStderr", "Dump",
+    "EnableJVMCI", "HeapDumpAfterFullGC", "HeapDumpBeforeFullGC", "HeapDumpOnOutOfMemoryError",
+    "LogCompilation", "LogVMOutput", "ManagementServer", "OnError", "Print",
+    "StartFlightRecording", "Trace", "UseEpsilonGC",
+)  # fmt: skip
+
+#: Flags that HotSpot 25 still takes in any form, with the version that took their meaning away.
+OBSOLETE = {
+    "DumpSharedSpaces": 19,
+    "DynamicDumpSharedSpaces": 19,
+    "MetaspaceReclaimPolicy": 21,
+    "PerfDataSamplingInterval": 25,
+    "RequireSharedSpaces": 19,
+    "UseLinuxPosixThreadCPUClocks": 25,
+    "UseSharedSpaces": 19,
+    "ZGenerational": 24,
+    "ZMarkStackSpaceLimit": 25,
+}
 
 
 def apply_flag(options: Options, flag: str, *, ignore_unknown: bool) -> None:
@@ -117,6 +186,9 @@ def apply_flag(options: Options, flag: str, *, ignore_unknown: bool) -> None:
     name, equals, value = setting.partition("=")
     if name.startswith("StartFlightRecording"):  # its settings may follow a colon, or nothing
         name, sign, equals = "StartFlightRecording", "", "="
+    if name in OBSOLETE:
+        warn(f"Ignoring option {name}; support was removed in {OBSOLETE[name]}.0")
+        return
     is_switch = _is_switch(name)
     if is_switch is None:
         if ignore_unknown:
@@ -145,7 +217,10 @@ def apply_flag(options: Options, flag: str, *, ignore_unknown: bool) -> None:
     elif name in VALUES:
         if not VALUES[name](options, value):
             raise bad_vm_option(improper)
-    elif name in WITHOUT_EFFECT and sign != "-":
+    elif name in REFUSED:
+        if sign != "-" and value not in REFUSED[name]:
+            raise bad_vm_option(f"-XX:{flag}: jitvm does not support this flag")
+    elif name.startswith(WITHOUT_EFFECT) and sign != "-" and name != "PrintWarnings":
         warn(f"Ignoring option {name}, which jitvm does not support")
 
 

@@ -73,15 +73,26 @@ def _check_cache_limit() -> None:
 
 
 def _run_subcommand(name: str, arguments: list[str]) -> int:
-    import importlib.util
+    import importlib
 
-    if importlib.util.find_spec(SUBCOMMANDS[name]) is None:
-        raise Stop(f"Error: this build of jitvm has no `{name}` subcommand")
-    return int(importlib.import_module(SUBCOMMANDS[name]).main(arguments))
+    try:
+        status = int(importlib.import_module(SUBCOMMANDS[name]).main(arguments))
+        print(end="", flush=True)
+    except OSError as error:
+        # Python would try again, as it exits, to write what the output has refused.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), STDOUT)
+        place = f"{error.filename}: " if error.filename else ""
+        is_quiet = isinstance(error, BrokenPipeError)
+        raise Stop("" if is_quiet else f"Error: {place}{error.strerror}") from None
+    return status
 
 
 def _run_java(arguments: list[str]) -> NoReturn:
     command_line = CommandLine(arguments, os.environ)
+    try:
+        os.getcwd()
+    except OSError:
+        raise failed_initialization("Could not determine current working directory.") from None
     if command_line.runs_source:
         from jitvm.cli.source_cache import use_compiled_source
 

@@ -64,14 +64,17 @@ def _javac_options(options: Options, source_version: str) -> list[str]:
 
 def _find(shelf: str) -> tuple[str, str, str] | None:
     """The folder, main class and source root of a compilation that still holds."""
+    known: dict[str, str] = {}  # each edit leaves a folder, and they all list the same large jars
     for name in _listing(shelf):
         entry = os.path.join(shelf, name)
         try:
+            if not cache.is_private(os.stat(entry)):
+                continue
             with open(os.path.join(entry, _RECORD), "rb") as record:
                 digest, main_class, root, *files = os.fsdecode(record.read()).split("\0")
         except (OSError, ValueError):
             continue
-        if digest == _record_digest(entry, main_class, root, files):
+        if digest == _record_digest(entry, main_class, root, files, known):
             cache.note_use(shelf, os.stat(shelf))
             return entry, main_class, root
     return None
@@ -83,13 +86,15 @@ def _compile(shelf: str, options: Options, javac_options: list[str]) -> tuple[st
 
     cache.note_growth(_USUAL_SIZE)
     entry = javac.new_folder(shelf)
+    if os.path.dirname(entry) != shelf:
+        options.temporary_folder = entry
     started = time.time()
     result = javac.compile_program(options.main, javac_options, entry, _CLASSES)
     searched = [path for name in _SEARCH_PATHS for path in _search_path(options, name)]
     # A folder is listed too, because a new file in it can hide a class that was used.
     folders = [os.path.dirname(path) for path in result.read]
     files = sorted({*result.read, *folders, *searched, *result.written})
-    digest = _record_digest(entry, result.main_class, result.root, files)
+    digest = _record_digest(entry, result.main_class, result.root, files, {})
     try:
         # The digest of a file saved meanwhile would vouch for text that javac did not see.
         if all(os.stat(path).st_ctime < started for path in result.read):
@@ -101,10 +106,13 @@ def _compile(shelf: str, options: Options, javac_options: list[str]) -> tuple[st
     return entry, result.main_class, result.root
 
 
-def _record_digest(entry: str, main_class: str, root: str, files: list[str]) -> str:
-    """The paths of `files` are absolute, or relative to the entry."""
-    contents = [_content_digest(os.path.join(entry, path)) for path in files]
-    return _digest([main_class, root, *files, *contents])
+def _record_digest(
+    entry: str, main_class: str, root: str, files: list[str], known: dict[str, str]
+) -> str:
+    """The paths of `files` are absolute, or relative to the entry. `known` gains their digests."""
+    paths = [os.path.join(entry, path) for path in files]
+    known |= {path: _content_digest(path) for path in paths if path not in known}
+    return _digest([main_class, root, *files, *(known[path] for path in paths)])
 
 
 def _content_digest(path: str) -> str:

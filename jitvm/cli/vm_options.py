@@ -52,6 +52,8 @@ _REMOVED_PROPERTIES = {
     ),
 }
 
+_MANAGEMENT_AGENT = ("com.sun.management.jmxremote", "com.sun.management.jmxremote.port")
+
 _LOG_TAGS = {"gc": "log_gc", "gc*": "log_gc", "class+load": "verbose_class"}
 
 
@@ -64,6 +66,8 @@ def _set_property(options: Options, prefix: str, setting: str) -> None:
         warn(f"Ignoring {prefix}{name}: the name is reserved for internal use")
     else:
         options.properties[name] = value
+    if name in _MANAGEMENT_AGENT:
+        warn(f"{prefix}{name} starts no management agent, which jitvm does not support")
 
 
 def _set_size(options: Options, prefix: str, text: str) -> None:
@@ -94,6 +98,14 @@ def _set_unsafe_memory_access(options: Options, prefix: str, value: str) -> None
     options.properties["sun.misc.unsafe.memory.access"] = value
 
 
+def _set_finalization(options: Options, prefix: str, value: str) -> None:
+    if value not in ("disabled", "enabled"):
+        raise bad_vm_option(
+            f"Invalid finalization value '{value}', must be 'disabled' or 'enabled'."
+        )
+    options.finalizes = value == "enabled"
+
+
 def _append_boot_class_path(options: Options, prefix: str, path: str) -> None:
     options.boot_class_path += filter(None, path.split(":"))
     options.properties["jdk.boot.class.path.append"] = ":".join(options.boot_class_path)
@@ -119,6 +131,10 @@ def _set_logging(options: Options, prefix: str, setting: str) -> None:
             warn(f"Ignoring {prefix}{selection}: jitvm logs only gc and class+load, to stdout")
 
 
+def _tune(options: Options, prefix: str, rest: str) -> None:
+    """For what only tunes HotSpot."""
+
+
 def _ignore(options: Options, prefix: str, rest: str) -> None:
     warn(f"Ignoring option {prefix}{rest}, which jitvm does not support")
 
@@ -140,6 +156,8 @@ EXACT: dict[str, dict[str, object]] = {
     "-Xcomp": {"interpret_only": False, "batch": True, "compile_threshold": 1},
     "-Xint": {"interpret_only": True},
     "-Xmixed": {"interpret_only": False},
+    "-Xnoclassgc": {"unloads_classes": False},
+    "-Xrs": {"leaves_signals": True},
     "-Xshare:auto": {"snapshot": True},
     "-Xshare:off": {"snapshot": False},
     "-Xshare:on": {"snapshot": True},
@@ -156,8 +174,6 @@ EXACT: dict[str, dict[str, object]] = {
     "-verbose:gc": {"log_gc": True},
     "-Xcheck:jni": {},
     "-Xdebug": {},
-    "-Xnoclassgc": {},
-    "-Xrs": {},
 }
 
 #: The first prefix that matches takes the word.
@@ -169,7 +185,9 @@ PREFIXED: dict[str, Handler] = {
     "--sun-misc-unsafe-memory-access=": _set_unsafe_memory_access,
     "-Xbootclasspath/a:": _append_boot_class_path,
     "-Xlog:": _set_logging,
-    "--finalization=": _ignore,
+    "--finalization=": _set_finalization,
+    "-Xmaxf": _tune,
+    "-Xminf": _tune,
     "--illegal-access=": _ignore,
     "-Xloggc:": _ignore,
     "-verbose:": _ignore,

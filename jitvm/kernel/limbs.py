@@ -8,8 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from jitvm.kernel.intrinsics.unsafe import free, malloc
 from jitvm.machine.kit import I1, I32, I64, Kit, Operand, Value
+from jitvm.machine.system import free, malloc
 
 DOUBLE = "i128"
 # Room for Montgomery's four numbers, which the library limits to 512 ints each.

@@ -9,13 +9,13 @@ from __future__ import annotations
 from jitvm.gc.allocation import allocate_array
 from jitvm.kernel import classes
 from jitvm.kernel.frame_traits import BCI_MASK, BUILDS_THROWABLE, FORWARDS_CALL, UNDER_HIDDEN_FRAME
-from jitvm.machine import objects, stacks
+from jitvm.machine import objects, stacks, system
 from jitvm.machine.kit import I1, I32, I64, PTR, REF, Kit, Value, View, routine
 from jitvm.machine.layouts.metadata import HIDDEN_FRAME, Klass, Method
 from jitvm.machine.layouts.objects import ELEMENTS
 from jitvm.machine.safepoints import Held
 
-MAX_DEPTH = 1024
+_USUAL_DEPTH = 1024  # so many entries are gathered on the stack
 
 
 def _holder(entries: Value, index: Value) -> View:
@@ -24,9 +24,12 @@ def _holder(entries: Value, index: Value) -> View:
     return holder
 
 
-@routine(I64, Klass, PTR)
-def record_frames(k: Kit, thrown: View, entries: Value) -> Value:
-    """Leaves out hidden frames, and those that construct an exception of this class."""
+@routine(I64, Klass, PTR, I64)
+def record_frames(k: Kit, thrown: View, entries: Value, room: Value) -> Value:
+    """Counts the frames of a trace, and stores those that fit.
+
+    It leaves out hidden frames, and those that construct an exception of this class.
+    """
     depth, flags = k.variable(0), k.variable(0)
     is_building = k.variable(1, I1)
     with stacks.each_frame(k, k.thread.self) as (cursor, loop):
@@ -39,10 +42,11 @@ def record_frames(k: Kit, thrown: View, entries: Value) -> Value:
             flags.value = UNDER_HIDDEN_FRAME
             loop.repeat()
         entry = method.bits() << 32 | flags.value | (cursor.bci & BCI_MASK).unsigned(I64)
-        k.store(entries + depth.value * 8, entry)
+        with k.if_(depth.value < room, likely=True):
+            k.store(entries + depth.value * 8, entry)
         flags.value = 0
         depth.value += 1
-        loop.exit_if(depth.value == MAX_DEPTH)
+        loop.exit_if(depth.value == k.globals.trace_depth)
     return depth.value
 
 
@@ -73,13 +77,24 @@ def keep_classes(k: Kit, frames: Value, entries: Value, depth: Value) -> Value:
 @routine(REF, REF, safepoint=True, attributes="noinline")
 def fill_in_trace(k: Kit, throwable: Value) -> Value:
     """Returns the Throwable. If the heap has no room for a trace, it gets none."""
-    entries = k.allocate(f"[{MAX_DEPTH} x i64]")
-    depth = record_frames(k, objects.class_of(throwable), entries)
+    with k.if_(k.globals.trace_depth == 0):
+        k.ret(throwable)
+    usual, thrown = k.allocate(f"[{_USUAL_DEPTH} x i64]"), objects.class_of(throwable)
+    depth = record_frames(k, thrown, usual, _USUAL_DEPTH)
+    larger = k.variable(0, PTR)
+    with k.if_(depth > _USUAL_DEPTH, likely=False):
+        larger.value = system.malloc(k, depth * 8)
+        with k.if_(larger.value == 0):
+            k.ret(throwable)
+        record_frames(k, thrown, larger.value, depth)
+    entries = k.select(larger.value != 0, larger.value, usual)
     held = Held(k, throwable)
     backtrace = k.variable(allocate_array(k, k.globals.long_array_class, depth))
     with k.if_(backtrace.value != 0):
         k.copy(backtrace.value.to(I64).to(PTR) + ELEMENTS, entries, depth * 8)
         backtrace.value = keep_classes(k, backtrace.value, entries, depth)
+    with k.if_(larger.value != 0, likely=False):
+        system.free(k, larger.value)
     k.thread.pending = 0
     throwable = held.release()
     objects.store_value(

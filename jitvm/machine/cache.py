@@ -67,7 +67,7 @@ def processor() -> bytes:
     return b"".join(line for line in lines if line.startswith((b"vendor", b"model", b"flags")))
 
 
-def _is_private(status: os.stat_result) -> bool:
+def is_private(status: os.stat_result) -> bool:
     return status.st_uid == os.geteuid() and not status.st_mode & 0o022
 
 
@@ -96,7 +96,7 @@ def open_mapped(name: str) -> tuple[int, memoryview] | None:
     file = -1
     try:
         file = os.open(f"{folder()}/{name}", os.O_RDONLY)
-        if _is_private(status := os.fstat(file)):
+        if is_private(status := os.fstat(file)):
             note_use(file, status)
             data = memoryview(
                 mmap.mmap(file, 0, mmap.MAP_PRIVATE | mmap.MAP_POPULATE, mmap.PROT_READ)

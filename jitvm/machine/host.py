@@ -1,8 +1,9 @@
-"""The memory and processors that this process may use, under any container's limits."""
+"""The memory, processors and files that this process may use, under any container's limits."""
 
 from __future__ import annotations
 
 import os
+import resource
 
 
 def _read(path: str) -> bytes:
@@ -25,21 +26,30 @@ def _group_folders(root: str, controller: str) -> list[str]:
     return folders
 
 
-def memory_size(root: str = "") -> int:
+def memory_size(root: str = "", *, contained: bool = True) -> int:
     """In bytes."""
     size = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    for folder in _group_folders(root, "memory"):
+    for folder in _group_folders(root, "memory") if contained else ():
         limit = (_read(f"{folder}/memory.max") or _read(f"{folder}/memory.limit_in_bytes")).strip()
         if limit.isdigit():
             size = min(size, int(limit))
     return size
 
 
-def processor_count(root: str = "") -> int:
+def processor_count(root: str = "", *, contained: bool = True) -> int:
     count = len(os.sched_getaffinity(0))
-    for folder in _group_folders(root, "cpu"):
+    for folder in _group_folders(root, "cpu") if contained else ():
         older = (_read(f"{folder}/cpu.cfs_{name}_us") for name in ("quota", "period"))
         words = (_read(f"{folder}/cpu.max") or b" ".join(older)).split()
         if words and words[0].isdigit():
             count = min(count, -(-int(words[0]) // int(words[1])))
     return count
+
+
+def raise_file_limit() -> None:
+    """Servers count on the hard limit on open files, where the soft one is commonly 1,024."""
+    most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+    try:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    except (OSError, ValueError):
+        pass  # a sandbox may forbid it

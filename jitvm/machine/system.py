@@ -50,6 +50,8 @@ def futex_wait_until(k: Kit, word: Value, expected: Operand, deadline: Value) ->
     return system_call(k, _FUTEX, word, _WAIT_UNTIL, expected, timeout, 0, -1) == _TIMED_OUT
 
 
+malloc = external("malloc", PTR, I64)
+free = external("free", VOID, PTR)
 _clock_gettime = external("clock_gettime", I32, I32, Timespec)
 
 

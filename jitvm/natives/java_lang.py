@@ -39,13 +39,15 @@ def refuse_null_class(t: JThread, *_: object) -> None:
 class ProcessorCount:
     """A container's limit can change, but reading it takes long enough to be kept a while."""
 
-    def __init__(self, _vm: VM) -> None:
+    def __init__(self, vm: VM) -> None:
+        self._options = vm.options
         self._count, self._expiry = 0, 0.0
 
     def current(self) -> int:
         if (now := time.monotonic()) >= self._expiry:
-            self._count, self._expiry = host.processor_count(), now + _COUNT_LIFETIME
-        return self._count
+            self._count = host.processor_count(contained=self._options.heeds_containers)
+            self._expiry = now + _COUNT_LIFETIME
+        return self._options.processor_count or self._count
 
 
 @native("java/lang/Runtime.availableProcessors")

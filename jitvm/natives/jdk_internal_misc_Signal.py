@@ -26,6 +26,8 @@ def find_signal(_t: JThread, name: Ref) -> int:
 def handle(t: JThread, number: int, handler: int) -> int:
     if number in signals.CRASHES or number == signals.THREAD_DUMP:
         return signals.REFUSED
+    if number in signals.SHUTDOWNS and t.vm.options.leaves_signals:
+        return signals.REFUSED
     if number in signals.SHUTDOWNS and signals.handler_of(number) == IGNORING_HANDLER:
         return IGNORING_HANDLER  # as under nohup
     queue = t.vm.kernel.symbols["queue_signal"]

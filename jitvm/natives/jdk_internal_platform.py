@@ -10,13 +10,11 @@ from jitvm.runtime.thread import JThread
 
 
 @native("jdk/internal/platform/CgroupMetrics.isUseContainerSupport")
-def heeds_containers(_t: JThread) -> bool:
-    return True
+def heeds_containers(t: JThread) -> bool:
+    return t.vm.options.heeds_containers
 
 
 @native("jdk/internal/platform/CgroupMetrics.isContainerized0")
 def is_limited(_t: JThread) -> bool:
-    memory_size = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    return host.memory_size() < memory_size or host.processor_count() < os.sysconf(
-        "SC_NPROCESSORS_ONLN"
-    )
+    lacks_memory = host.memory_size() < host.memory_size(contained=False)
+    return lacks_memory or host.processor_count() < os.sysconf("SC_NPROCESSORS_ONLN")

@@ -6,14 +6,15 @@ import gc
 import os
 import sys
 
+from jitvm.machine import host
 from jitvm.natives.boot import BootFailure, boot
 from jitvm.runtime import java_threads, signals
 from jitvm.runtime.errors import JavaError
-from jitvm.runtime.exiting import halt
+from jitvm.runtime.exiting import Exit, halt
 from jitvm.runtime.jdk import InitializationError
 from jitvm.runtime.members import lookup_method, select
 from jitvm.runtime.upcalls import show_traceback
-from jitvm.runtime.vm import VM
+from jitvm.runtime.vm import DEFAULT_STACK_SIZE, VM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from jitvm.runtime.thread import JThread
 
 _HELPER = "sun/launcher/LauncherHelper"
+_STRING = "Ljava/lang/String;"
 _FAILED = 1
 _ADDRESS_SPACE = "jitvm needs about 6 GB of address space: check `ulimit -v` and `ulimit -d`"
 # Class loading nests Python calls as deep as the Java stack allows; that stack is the real limit.
@@ -48,7 +50,13 @@ def run(options: Options) -> NoReturn:
 
 
 def _start(options: Options) -> VM:
+    if options.raises_file_limit:
+        host.raise_file_limit()
     vm = VM(options)
+    if options.temporary_folder:
+        from shutil import rmtree  # only a source file that could not be cached needs it
+
+        vm.service(Exit).steps.append(lambda: rmtree(options.temporary_folder, ignore_errors=True))
     vm.service(java_threads.JavaThreads)  # it reserves memory, which may fail only here
     signals.install(vm)
     if not options.interpret_only:
@@ -93,13 +101,11 @@ def _boot(t: JThread) -> bool:
 
 def _run_program(t: JThread) -> int:
     """Returns the exit status, once the other threads and the shutdown hooks have ended."""
-    version = t.vm.options.show_version
-    if version:
-        t.call_static("java/lang/VersionProps", "print", "(Z)V", version.to_stderr)
-        if not version.then_run:
-            return 0
     failure = None
     try:
+        _answer_questions(t)
+        if not t.vm.options.launch_mode:
+            return 0
         _call_main(t)
     except JavaError as error:
         failure = error
@@ -107,6 +113,21 @@ def _run_program(t: JThread) -> int:
     java_threads.wait_for_non_daemons(t)
     t.call_static("java/lang/Shutdown", "shutdown", "()V")
     return _FAILED if failure else 0
+
+
+def _answer_questions(t: JThread) -> None:
+    """Those of the command line, in `java`'s order."""
+    options = t.vm.options
+    if options.show_settings:
+        word = _platform_string(t, options.show_settings)
+        sizes = options.initial_heap, options.max_heap, options.stack_size or DEFAULT_STACK_SIZE
+        t.call_static(_HELPER, "showSettings", f"(Z{_STRING}JJJ)V", True, word, *sizes)
+    if options.module_query:
+        method, *words = options.module_query
+        strings = [_platform_string(t, word) for word in words]
+        t.call_static(_HELPER, method, f"({_STRING * len(words)})V", *strings)
+    elif options.show_version:
+        t.call_static("java/lang/VersionProps", "print", "(Z)V", options.show_version.to_stderr)
 
 
 def _platform_string(t: JThread, text: str) -> Ref:
@@ -121,6 +142,8 @@ def _call_main(t: JThread) -> None:
     descriptor = "(ZILjava/lang/String;)Ljava/lang/Class;"
     what = _platform_string(t, options.main)
     mirror = t.call_static(helper, "checkAndLoadMain", descriptor, True, options.launch_mode, what)
+    if options.dry_run:
+        return
     if t.vm.recorder:
         t.vm.recorder.start()
     cls = t.initialized(mirror.mirrored())

@@ -6,6 +6,7 @@ import os
 import time
 
 from jitvm.natives.binding import native
+from jitvm.natives.java_lang import ProcessorCount
 from jitvm.natives.sun_management_ThreadImpl import Switches
 from jitvm.runtime.java_threads import JavaThreads, platform_threads
 
@@ -94,9 +95,7 @@ def startup_time(t: JThread, _vm: Ref) -> int:
 
 @native(f"{_VM}.getAvailableProcessors")
 def available_processors(t: JThread, _vm: Ref) -> int:
-    runtime = t.call_static("java/lang/Runtime", "getRuntime", "()Ljava/lang/Runtime;")
-    count: int = t.call_virtual(runtime, "availableProcessors", "()I")
-    return count
+    return t.vm.service(ProcessorCount).current()
 
 
 @native(f"{_VM}.getTotalCompileTime")

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+
 from jitvm.machine import memory
 from jitvm.runtime.exiting import halt
 
@@ -11,7 +13,7 @@ if TYPE_CHECKING:
     from jitvm.runtime.thread import JThread
 
 _ERROR, _MESSAGE = "java/lang/OutOfMemoryError", "Java heap space"
-_EXIT_STATUS = 3
+_EXIT_STATUS, _CRASH_STATUS = 3, 134
 
 
 def prepare_heap(t: JThread) -> None:
@@ -24,9 +26,30 @@ def prepare_heap(t: JThread) -> None:
     state.spare_error = t.vm.handles.allocate(error.address)
 
 
+def _run_commands(t: JThread, commands: str, message: str) -> None:
+    """Those of -XX:OnOutOfMemoryError, in which %p is this process's id."""
+
+    def say(text: str) -> None:
+        memory.LIBC.dprintf(1, b"%s\n", os.fsencode(text))
+
+    say(f'#\n# java.lang.OutOfMemoryError: {message}\n# -XX:OnOutOfMemoryError="{commands}"')
+    for given in filter(None, map(str.lstrip, commands.split(";"))):
+        command = "%".join(part.replace("%p", str(os.getpid())) for part in given.split("%%"))
+        say(f'#   Executing /bin/sh -c "{command}"...')
+        with t.blocked():
+            os.system(command)
+
+
 def out_of_memory(t: JThread, message: str) -> JavaError:
     """The error for one of the VM's own spaces, unless the user would rather have it exit."""
-    if t.vm.options.exit_on_out_of_memory:
+    options = t.vm.options
+    commands, options.on_out_of_memory = options.on_out_of_memory, ""  # they run only once
+    if commands:
+        _run_commands(t, commands, message)
+    if options.crash_on_out_of_memory:
+        memory.LIBC.puts(f"Aborting due to java.lang.OutOfMemoryError: {message}".encode())
+        halt(t.vm, _CRASH_STATUS)
+    if options.exit_on_out_of_memory:
         memory.LIBC.puts(f"Terminating due to java.lang.OutOfMemoryError: {message}".encode())
         halt(t.vm, _EXIT_STATUS)
     return t.error(_ERROR, message)
@@ -43,5 +66,6 @@ def refuse_array_length(t: JThread, length: int) -> None:
 
 
 def register_finalizer(t: JThread, address: int) -> None:
-    instance = t.vm.ref(address)
-    t.call_static("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", instance)
+    if t.vm.options.finalizes:
+        instance = t.vm.ref(address)
+        t.call_static("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V", instance)

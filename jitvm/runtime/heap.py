@@ -27,6 +27,7 @@ _INITIAL_HEAP, _INITIAL_SHARE = 128 * _MB, 64
 _SMALLEST_YOUNG, _FIRST_YOUNG, _LARGEST_YOUNG = 256 << 10, 20 * _MB, 1 << 30
 _LARGE_HEAP = 128 * _MB
 _MOST_ROOTS = 1 << 30
+_LONGEST_SOFT_LIFE = 1 << 40  # for each megabyte, so that the product fits a word
 
 
 def _maximum_size(options: Options, ram: int) -> int:
@@ -51,7 +52,7 @@ class Heap:
     def __init__(self, options: Options, kernel: Kernel) -> None:
         self._kernel = kernel
         self.state = state = HeapState(kernel.symbols["heap"])
-        ram = options.max_ram or host.memory_size()
+        ram = options.max_ram or host.memory_size(contained=options.heeds_containers)
         state.max_size = self.max_size = maximum = _maximum_size(options, ram)
         initial = options.initial_heap or min(ram // _INITIAL_SHARE, _INITIAL_HEAP)
         state.initial_size = min(initial, maximum)
@@ -64,6 +65,9 @@ class Heap:
         state.young_size = state.min_young_size
         state.survivor_ratio = min(options.survivor_ratio, maximum)
         state.tenuring_threshold = state.max_tenuring_threshold = options.max_tenuring_threshold
+        state.soft_milliseconds = min(options.soft_milliseconds, _LONGEST_SOFT_LIFE)
+        state.ignores_requests, state.finalizes = options.ignores_gc_requests, options.finalizes
+        state.unloads_classes = options.unloads_classes
         state.stress, state.log = options.stress, options.log_gc
         try:
             self._reserve_spaces()

@@ -27,7 +27,7 @@ class Options:
 
     def __init__(self) -> None:
         # -- The program
-        #: LAUNCH_NOTHING only with a version request that does not go on.
+        #: LAUNCH_NOTHING only with a module query, or a version request that does not go on.
         self.launch_mode = LAUNCH_NOTHING
         #: The class name, jar file or `module[/class]`, as the user wrote it.
         self.main = ""
@@ -41,6 +41,22 @@ class Options:
         #: Folders and jars that the bootstrap loader searches after the JDK's image.
         self.boot_class_path: list[str] = []
         self.show_version: VersionRequest | None = None
+        #: The whole `-XshowSettings` word, if there is one.
+        self.show_settings = ""
+        #: In place of a program: a method of the library's launcher, and then its arguments.
+        self.module_query: list[str] = []
+        #: Load the main class, but do not run it.
+        self.dry_run = False
+        #: A folder that the launcher made for this run alone, to be removed at its end.
+        self.temporary_folder = ""
+
+        # -- The process
+        #: What the program is told, or 0 for the truth.
+        self.processor_count = 0
+        self.heeds_containers = True
+        self.raises_file_limit = True
+        #: Leave SIGHUP, SIGINT, SIGTERM and SIGQUIT to the system.
+        self.leaves_signals = False
 
         # -- Memory; a size of 0 is the VM's default
         self.initial_heap = 0
@@ -57,6 +73,14 @@ class Options:
         #: 0 is no limit.
         self.max_metaspace = 0
         self.exit_on_out_of_memory = False
+        self.crash_on_out_of_memory = False
+        #: Shell commands for the first time that memory runs out, separated by semicolons.
+        self.on_out_of_memory = ""
+        self.ignores_gc_requests = False
+        self.unloads_classes = True
+        self.finalizes = True
+        #: How long a soft reference outlives its last use, for each free megabyte.
+        self.soft_milliseconds = 1000
 
         # -- Compilation
         self.interpret_only = False
@@ -86,6 +110,9 @@ class Options:
         # -- Diagnostics
         #: A NullPointerException says what was null.
         self.describe_nulls = True
+        #: A Throwable records the stack, up to this many frames; 0 is all.
+        self.records_traces = True
+        self.trace_depth = 1024
         self.print_compilation = False
         self.print_ir = False
         self.print_assembly = False

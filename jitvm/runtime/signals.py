@@ -83,7 +83,8 @@ def install(vm: VM) -> None:
         set_handler(number, symbols["handle_crash"], WITH_INFO | ON_STACK | NO_DEFER)
     for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
         set_handler(number, symbols["ignore_signal"])
-    set_handler(THREAD_DUMP, symbols["queue_signal"])
+    if not vm.options.leaves_signals:
+        set_handler(THREAD_DUMP, symbols["queue_signal"])
     if handler_of(_signal.SIGINT) != IGNORING_HANDLER:
         set_handler(_signal.SIGINT, DEFAULT_HANDLER)  # Python's would raise KeyboardInterrupt
 

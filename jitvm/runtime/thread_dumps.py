@@ -31,7 +31,6 @@ _ELEMENT = "java/lang/StackTraceElement"
 _OWNABLE = "java/util/concurrent/locks/AbstractOwnableSynchronizer"
 _OWNER = "exclusiveOwnerThread"
 _ENTER = MNEMONICS.index("monitorenter")
-_MOST_FRAMES = 1024
 _STATES = {
     statuses.RUNNABLE: "RUNNABLE",
     statuses.SLEEPING: "TIMED_WAITING (sleeping)",
@@ -121,11 +120,13 @@ class ThreadSnapshot:
 def take_snapshots(
     t: JThread,
     threads: Sequence[Ref] | None = None,
-    depth: int = _MOST_FRAMES,
+    depth: int | None = None,
     *,
     synchronizers: bool = False,
 ) -> list[ThreadSnapshot]:
     """Of those of these threads that are alive, or else of all. A negative depth is no limit."""
+    if depth is None:
+        depth = t.vm.options.trace_depth or -1
     with stopped_world(t.vm):
         owned = _owned_synchronizers(t) if synchronizers else []
         wanted = None if threads is None else {thread.address for thread in threads}

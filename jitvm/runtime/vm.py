@@ -52,6 +52,7 @@ class VM:
         self.image = Image(jdk.image_path(self.home))
         reserve_address_space()
         self.globals = Globals(addresses.GLOBALS)
+        self.globals.trace_depth = (options.trace_depth or sys.maxsize) * options.records_traces
         self.kernel = load_kernel()
         self.perf_map = PerfMap(self.kernel.symbols) if options.perf_map else None
         self.heap = Heap(options, self.kernel)

@@ -50,13 +50,9 @@ class ToolParser(argparse.ArgumentParser):
     ) -> int:
         try:
             return body(*self.split(arguments))
-        except BrokenPipeError:
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except ToolError as error:
             print(f"Error: {error}", file=sys.stderr)
-        except OSError as error:
-            print(f"Error: {error.filename}: {error.strerror}", file=sys.stderr)
-        return 1
+            return 1
 
 
 def positive(kind: Callable[[str], float]) -> Callable[[str], float]:

@@ -88,6 +88,13 @@ def run_recorded(
         return run_command(command, stdin, timeout, path)
 
 
+def _has_ended(process: int, timeout: float | None) -> bool:
+    """`select.select` would refuse the high descriptors of a caller with many files open."""
+    watch = select.poll()
+    watch.register(process, select.POLLIN)
+    return bool(watch.poll(None if timeout is None else 1000 * timeout))
+
+
 def run_command(
     command: Sequence[str], stdin: str | bytes, timeout: float | None, recorded: Path | None = None
 ) -> Run:
@@ -106,11 +113,11 @@ def run_command(
             raise ToolError(f"cannot run {shlex.quote(command[0])}: {error.strerror}") from None
         handle = os.pidfd_open(process.pid)
         try:
-            timed_out = not select.select([handle], [], [], timeout)[0]
+            timed_out = not _has_ended(handle, timeout)
             seconds = time.monotonic() - started
             if timed_out:
                 signal.pidfd_send_signal(handle, signal.SIGTERM)
-                select.select([handle], [], [], _SECONDS_TO_STOP)
+                _has_ended(handle, _SECONDS_TO_STOP)
         finally:
             with suppress(ProcessLookupError):
                 signal.pidfd_send_signal(handle, signal.SIGKILL)

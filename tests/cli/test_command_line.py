@@ -28,6 +28,9 @@ def parse(line, **environment):
         ("-Xmx1G", "max_heap", 1 << 30),
         ("-Xmx536870912", "max_heap", 512 << 20),
         ("-Xmx1g -XX:MaxHeapSize=0x4000000", "max_heap", 64 << 20),
+        ("-mx64m", "max_heap", 64 << 20),
+        ("-XX:+ZGenerational -XX:ActiveProcessorCount=-1", "processor_count", 0),
+        ("-XX:-UseContainerSupport", "heeds_containers", False),
         ("-Xms8m", "initial_heap", 8 << 20),
         ("-Xmn2m", "young_size", 2 << 20),
         ("-Xss512k", "stack_size", 512 << 10),
@@ -66,6 +69,7 @@ def test_docs_list_every_option():
     words = [*vm_options.EXACT, *vm_options.PREFIXED, *command_line.WITH_VALUE]
     words += [*command_line.VERSION_REQUESTS, *command_line.ALIASES, *command_line.UNSUPPORTED]
     words += [*command_line.HELP, *flags.SWITCHES, *flags.NUMBERS, *flags.VALUES]
+    words += [*command_line.DEPRECATED, *flags.REFUSED, *flags.OBSOLETE]
     assert [word for word in [*words, *flags.WITHOUT_EFFECT] if word.rstrip("=:") not in page] == []
 
 
@@ -98,9 +102,15 @@ def test_priority_of_variables():
     assert parse("-Da=3 Foo", **variables).vm_arguments == ["-Da=1", "-Da=2", "-Da=3", "-Da=4"]
 
 
-def test_flag_that_would_change_behaviour_is_not_ignored_in_silence(capfd):
-    parse("-XX:+CrashOnOutOfMemoryError -XX:-HeapDumpOnOutOfMemoryError -XX:+UseZGC Foo")
-    warning = "jitvm warning: Ignoring option CrashOnOutOfMemoryError, which jitvm does not support"
+@pytest.mark.parametrize("flag", ["+ShowHiddenFrames", "hashCode=2", "AOTMode=create"])
+def test_flag_that_would_change_behaviour_is_refused(flag):
+    with pytest.raises(Stop, match="jitvm does not support this flag"):
+        parse(f"-XX:{flag} Foo")
+
+
+def test_flag_that_asks_for_output_is_not_ignored_in_silence(capfd):
+    parse("-XX:+PrintFlagsFinal -XX:-HeapDumpOnOutOfMemoryError -XX:+UseZGC -XX:hashCode=5 Foo")
+    warning = "jitvm warning: Ignoring option PrintFlagsFinal, which jitvm does not support"
     assert capfd.readouterr().err == warning + "\n"
 
 

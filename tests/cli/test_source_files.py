@@ -125,6 +125,22 @@ def test_damaged_classes_are_compiled_again(prepare, tmp_path):
     assert class_files(prepare("A.java")[1]) == whole
 
 
+def test_classes_that_others_may_write_are_not_used(prepare, tmp_path):
+    write_files(tmp_path, PROGRAMS["single"][0])
+    classes = prepare("A.java")[1]
+    classes.parent.chmod(0o777)
+    assert prepare("A.java")[1] != classes
+
+
+def test_classes_that_cannot_be_cached_are_removed_at_the_end(java, jitvm, tmp_path):
+    write_files(tmp_path, {**PROGRAMS["single"][0], "cache/sources": ""})
+    (tmp_path / "cache/kernel").symlink_to(Path(jitvm.env["JITVM_CACHE_DIR"], "kernel"))
+    (temporary := tmp_path / "temporary").mkdir()
+    env = {"JITVM_CACHE_DIR": tmp_path / "cache", "JITVM_CACHE_LIMIT": 1 << 30, "TMPDIR": temporary}
+    java("A.java", "x", env=env).expect("x\n")
+    assert list(temporary.iterdir()) == []
+
+
 def test_says_what_to_install(prepare, tmp_path, monkeypatch):
     write_files(tmp_path, PROGRAMS["single"][0])
     monkeypatch.delenv("JAVA_HOME")

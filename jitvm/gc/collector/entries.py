@@ -20,7 +20,6 @@ from jitvm.gc.collector.young import collect_young
 _log_pause = external("log_pause")
 
 _YOUNG, _FULL, _CLEARING_SOFT = range(3)
-_SOFT_MILLISECONDS_PER_FREE_MEGABYTE = 1000
 _STRESS_CHECK_PERIOD, _STRESS_FULL_PERIOD = 4, 16
 _KEPT_LIST = 256 << 10  # bytes of each list that stay resident
 
@@ -28,7 +27,7 @@ _KEPT_LIST = 256 << 10  # bytes of each list that stay resident
 @compiled
 def _collect_fully(heap: HeapState, kind: int) -> None:
     free = heap.max_size - min(heap.max_size, sizing.tenured_size(heap))
-    heap.soft_lifetime = (free >> 20) * _SOFT_MILLISECONDS_PER_FREE_MEGABYTE
+    heap.soft_lifetime = (free >> 20) * heap.soft_milliseconds
     if kind == _CLEARING_SOFT:
         heap.soft_lifetime = -1
     mark_heap(heap)

@@ -77,6 +77,10 @@ class HeapState(Struct):
     max_young_size = Field("i64")
     survivor_ratio = Field("i64")
     max_tenuring_threshold = Field("i64")
+    soft_milliseconds = Field("i64")  # of a soft reference's life, for each free megabyte
+    ignores_requests = Field("u8")  # of System.gc()
+    finalizes = Field("u8")
+    unloads_classes = Field("u8")
     stress = Field("u8")
     log = Field("u8")
 

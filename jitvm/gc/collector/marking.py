@@ -140,13 +140,18 @@ def _flag_roots(heap: HeapState, group: Group, flag: int) -> None:
         roots = roots.next
 
 
+@inlined
+def _may_die(heap: HeapState, group: Group) -> bool:
+    return bool(heap.unloads_classes != 0 and group.permanent == 0 and group.dead == 0)
+
+
 @compiled
 def _mark_root_space(heap: HeapState) -> None:
     """Marks from every slot but those of groups that may die."""
     group = Globals(GLOBALS).groups
     while group != 0:
         group.marked = _SCANNED
-        if group.permanent == 0 and group.dead == 0:
+        if _may_die(heap, group):
             group.marked = _UNMARKED
             _flag_roots(heap, group, 1)
         group = group.next
@@ -170,7 +175,7 @@ def _mark_running_methods(heap: HeapState) -> None:
 def _bury_groups(heap: HeapState) -> None:
     group = Globals(GLOBALS).groups
     while group != 0:
-        if group.permanent == 0 and group.dead == 0:
+        if _may_die(heap, group):
             if group.marked == _UNMARKED:
                 group.dead = heap.has_dead_groups = 1
             _flag_roots(heap, group, 0)

@@ -68,7 +68,8 @@ def take_pending(k: Kit) -> Value:
 
 @intrinsic("java/lang/Runtime.gc()V", effect=Effect.CALLS, static=False)
 def gc(k: Kit, _runtime: Value) -> None:
-    collection.collect_fully(k, REQUESTED)
+    with k.if_(collection.heap(k).ignores_requests == 0):
+        collection.collect_fully(k, REQUESTED)
 
 
 @intrinsic("java/lang/Runtime.maxMemory()J", effect=Effect.READS, static=False)
@@ -88,9 +89,10 @@ def free_memory(k: Kit, _runtime: Value) -> Value:
     return _total_size(k, heap) - _used_size(k, heap) + allocation.unused_buffer(k)
 
 
-@intrinsic("java/lang/ref/Finalizer.isFinalizationEnabled()Z", effect=Effect.PURE)
-def is_finalization_enabled(_k: Kit) -> int:
-    return 1
+@intrinsic("java/lang/ref/Finalizer.isFinalizationEnabled()Z", effect=Effect.READS)
+def is_finalization_enabled(k: Kit) -> Value:
+    finalizes: Value = collection.heap(k).finalizes
+    return (finalizes != 0).to(I32)
 
 
 @intrinsic("java/lang/ref/Finalizer.reportComplete(Ljava/lang/Object;)V", effect=Effect.PURE)

@@ -12,10 +12,11 @@ from jitvm.gc import allocation
 from jitvm.kernel import classes
 from jitvm.kernel.intrinsic import CallKit, Effect, Intrinsic, intrinsic
 from jitvm.machine import objects
-from jitvm.machine.kit import I8, I16, I32, I64, PTR, VOID, Kit, Value, external
+from jitvm.machine.kit import I8, I16, I32, I64, PTR, Kit, Value, external
 from jitvm.machine.kit.routines import Body
 from jitvm.machine.kit.values import SIZES
 from jitvm.machine.layouts.metadata import MIRROR
+from jitvm.machine.system import free, malloc
 
 _UNSAFE = "jdk/internal/misc/Unsafe"
 _OBJECT = "Ljava/lang/Object;"
@@ -28,8 +29,6 @@ _LOAD_ORDERS = {"": "", "Volatile": "seq_cst", "Acquire": "acquire", "Opaque": "
 _STORE_ORDERS = {"": "", "Volatile": "seq_cst", "Release": "release", "Opaque": "monotonic"}
 _ABSTRACT = 0x400
 
-malloc = external("malloc", PTR, I64)
-free = external("free", VOID, PTR)
 _realloc = external("realloc", PTR, PTR, I64)
 
 

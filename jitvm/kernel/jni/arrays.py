@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from jitvm.gc import allocation
 from jitvm.kernel import classes, strings
-from jitvm.kernel.intrinsics.unsafe import free, malloc
 from jitvm.kernel.jni.environment import (
     Function,
     env,
@@ -21,6 +20,7 @@ from jitvm.machine import objects
 from jitvm.machine.kit import I8, I16, I32, I64, PTR, VOID, Kit, Value, external, routine
 from jitvm.machine.layouts.metadata import INITIALIZED
 from jitvm.machine.layouts.objects import ELEMENTS
+from jitvm.machine.system import free, malloc
 
 _COMMIT, _ABORT = 1, 2
 _strlen = external("strlen", I64, PTR)

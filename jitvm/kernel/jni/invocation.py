@@ -6,7 +6,6 @@ The stand-in for libjvm exports each routine here whose name begins with JVM_, J
 from __future__ import annotations
 
 from jitvm.kernel.intrinsics.system import monotonic_nanoseconds
-from jitvm.kernel.intrinsics.unsafe import free
 from jitvm.kernel.jni import layout
 from jitvm.kernel.jni.environment import get_specific, state
 from jitvm.machine import system
@@ -23,6 +22,7 @@ from jitvm.machine.kit import (
     external,
     routine,
 )
+from jitvm.machine.system import free
 
 _calloc = external("calloc", PTR, I64, I64)
 _dlsym = external("dlsym", PTR, PTR, PTR)

@@ -12,6 +12,7 @@ class Globals(Struct):
     roots_top = Field("ptr32", shared=True)
     handles_top = Field("ptr", shared=True)
     weak_handles_top = Field("ptr", shared=True)
+    trace_depth = Field("i64")  # the most frames that a Throwable records, which may be none
     object_class = Pointer("Klass")
     boolean_array_class = Pointer("Klass")
     byte_array_class = Pointer("Klass")

@@ -7,7 +7,8 @@ import os
 
 from jitvm.classfile.descriptors import parse_method
 from jitvm.kernel.jni.layout import ERROR, OK, MethodId
-from jitvm.machine import addresses, host, memory
+from jitvm.machine import addresses, memory
+from jitvm.natives.java_lang import ProcessorCount
 from jitvm.natives.jni.dispatch import jni
 from jitvm.runtime.initialization import readable_offset
 from jitvm.runtime.loaders import loader_of
@@ -164,5 +165,5 @@ def load_zip_library(t: JThread) -> int:
 
 
 @jni("JVM_ActiveProcessorCount", "")
-def active_processor_count(_t: JThread) -> int:
-    return host.processor_count()
+def active_processor_count(t: JThread) -> int:
+    return t.vm.service(ProcessorCount).current()
