@@ -36,3 +36,10 @@ def test_a_racing_thread_cannot_get_past_the_checks(run_java):
 
 def test_rounding_and_extremes_at_the_edges(same_as_java):
     same_as_java((Path(__file__).parent / "Edges.java").read_text(), *EAGER)
+
+
+@pytest.mark.parametrize("case", ["divisors", "rows", "exits"])
+def test_no_lane_divides_by_a_zero_that_the_program_avoids(same_as_java, case):
+    source = (Path(__file__).parent / "Unreached.java").read_text()
+    flags = "-XX:CompileThreshold=200", "-XX:DisablePass=nest_costs"
+    same_as_java(source, *EAGER, *flags, args=[case])

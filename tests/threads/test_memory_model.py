@@ -67,3 +67,31 @@ CASES = {
 @pytest.mark.parametrize("case", CASES)
 def test_the_forbidden_outcome_never_appears(run_java, case):
     run_java(HARNESS % CASES[case], "-Xbatch", "-XX:CompileThreshold=1000").expect("0\n")
+
+
+def test_a_compiled_loop_sees_that_a_switch_point_was_invalidated(run_java):
+    source = """
+    import java.lang.invoke.*;
+    public class Main {
+        static final SwitchPoint POINT = new SwitchPoint();
+        static final MethodHandle IS_VALID = POINT.guardWithTest(
+            MethodHandles.constant(boolean.class, true),
+            MethodHandles.constant(boolean.class, false));
+        static void spin(long most) throws Throwable {
+            for (long turn = 0; (boolean) IS_VALID.invokeExact() && turn != most; ) turn++;
+        }
+        public static void main(String[] args) throws Throwable {
+            for (int i = 0; i < 600; i++) spin(100);
+            new Thread() {
+                public void run() {
+                    java.util.concurrent.locks.LockSupport.parkNanos(200_000_000);
+                    SwitchPoint.invalidateAll(new SwitchPoint[] {POINT});
+                }
+            }.start();
+            spin(-1);
+            System.out.println("seen");
+        }
+    }
+    """
+    flags = "-Xbatch", "-XX:CompileThreshold=1000", "-XX:CompileOnly=Main.spin"
+    run_java(source, *flags).expect("seen\n")

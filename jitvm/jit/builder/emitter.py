@@ -14,8 +14,12 @@ from jitvm.jit.ir.symbols import FieldRef
 from jitvm.jit.simplify.types import range_of
 
 _ERRATIC = 0.05  # a branch that is mispredicted this often keeps a state for `passes.branches`
-# Closing a shared Arena waits only for the accesses that have begun, so each makes its own check.
-_SPECIAL_LOADS = {"jdk/internal/foreign/MemorySessionImpl.state": "load_polled"}
+_SPECIAL_LOADS = {
+    # Closing a shared Arena waits only for the accesses that have begun, so each checks for itself.
+    "jdk/internal/foreign/MemorySessionImpl.state": "load_polled",
+    # `MutableCallSite.syncAll` does nothing, and counts on the VM to make a new target seen.
+    "java/lang/invoke/CallSite.target": "load_opaque",
+}
 
 
 class GraphEmitter:

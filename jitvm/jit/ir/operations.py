@@ -93,6 +93,7 @@ _TABLE: tuple[tuple[str, str, str, int], ...] = (
     ("load_field", "[holder] -> any", "a FieldRef", READS | REMOVABLE),
     ("store_field", "[holder,] value -> V", "a FieldRef", WRITES),
     ("load_polled", "holder -> any; read anew after each safepoint", "a FieldRef", REMOVABLE),
+    ("load_opaque", "holder -> any; read anew each time", "a FieldRef", REMOVABLE),
     ("load_volatile", "[holder] -> any", "a FieldRef", BARRIER),
     ("store_volatile", "[holder,] value -> V", "a FieldRef", BARRIER),
     ("load_element", "array, index -> any", "the element's type", READS | REMOVABLE),

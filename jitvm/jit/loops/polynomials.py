@@ -82,7 +82,7 @@ class Poly:
     def substitute(self, values: Mapping[Node, Poly]) -> Poly:
         total = Poly({m: f for m, f in self.terms.items() if not any(a in values for a in m)})
         for monomial, factor in self.terms.items():
-            if monomial not in total.terms and any(atom in values for atom in monomial):
+            if any(atom in values for atom in monomial):
                 product = Poly.of(factor)
                 for atom in monomial:
                     product *= values.get(atom, atom)

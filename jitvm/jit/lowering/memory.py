@@ -14,6 +14,8 @@ from jitvm.machine.kit import I1, I32, I64, VOID, Value
 from jitvm.machine.layouts.metadata import HAS_FINALIZER, INITIALIZED, Klass
 from jitvm.machine.layouts.objects import MAX_ARRAY_LENGTH, TYPE_SIZES, ArrayHeader
 
+_ORDERS = {"load_opaque": "monotonic", "load_volatile": "seq_cst", "store_volatile": "seq_cst"}
+
 # Classes
 
 
@@ -67,7 +69,7 @@ def _field_address(k: MethodKit, node: Node, holder: tuple[Value, ...]) -> Value
 
 
 def _order(node: Node) -> str:
-    return "seq_cst" if node.op.endswith("volatile") else ""
+    return _ORDERS.get(node.op, "")
 
 
 def _needs_no_card(k: MethodKit, node: Node) -> bool:
@@ -194,6 +196,7 @@ RULES: dict[str, Rule] = {
     "array_length": _array_length,
     "load_field": _load_field,
     "load_polled": _load_field,
+    "load_opaque": _load_field,
     "load_volatile": _load_field,
     "store_field": _store_field,
     "store_volatile": _store_field,

@@ -170,7 +170,8 @@ def _divide(k: MethodKit, node: Node, a: Value, b: Value) -> Value:
         x, y = (value.cast("sitofp", doubles) for value in (a, b))
     quotient = k.intrinsic("trunc", doubles, x / y)
     if a.type != longs and node.op == "rem":
-        return (x - quotient * y).cast("fptosi", a.type)
+        # A lane that has left its loop may divide by zero, and a NaN converts to poison.
+        return k.emit(a.type, f"freeze {(x - quotient * y).cast('fptosi', a.type)}")
     result = quotient if node.op == "div" else x - quotient * y
     whole = _small_to_long(result, longs)
     return whole if a.type == longs else whole.cast("trunc", a.type)

@@ -48,9 +48,11 @@ def _runs(block: Block) -> list[list[Node]]:
 
 
 def _share(block: Block, run: list[Node]) -> None:
-    room = Node("room", "L", [], 0, run[0].position)
-    block.insert_before(run[0], room)
+    """All headers come first, or LLVM could move one below a store into a published neighbour."""
+    room, place = Node("room", "L", [], 0, run[0].position), block.nodes.index(run[0])
     for node in run:
-        offset = room.attr
+        offset, lengths = room.attr, map(origin, node.inputs)
         room.attr += _size(node)
-        node.op, node.inputs, node.attr = "new_in_room", [room, *node.inputs], (node.attr, offset)
+        node.op, node.inputs, node.attr = "new_in_room", [room, *lengths], (node.attr, offset)
+        block.nodes.remove(node)
+    block.insert(place, room, *run)

@@ -16,6 +16,8 @@ from jitvm.jit.loops.polynomials import Poly
 from jitvm.jit.loops.scratch import Scratch
 from jitvm.jit.loops.strips import can_strip, strip_mine
 from jitvm.jit.loops.tree import Loop
+from jitvm.jit.simplify.numbers import RANGES
+from jitvm.jit.simplify.types import range_of
 
 
 class GroupLoop:
@@ -87,6 +89,8 @@ class GroupLoop:
                 w.carried[phi].facts = phi.facts
             if last is not None:
                 w.repeat_if(w.compare("le", phis[0], last), w.way_out)
+            for phi in counters:
+                self._stay_in_range(phi)
             w.done = self.checks.done_before
             self.checks.emit(w, per_group=True)
             w.done = self.checks.done
@@ -105,6 +109,23 @@ class GroupLoop:
                 (phi,) = recurrence.phis
                 self._keep(recurrence.stores[-1], phi, results[phi], phis[0])
         return results
+
+    def _stay_in_range(self, phi: Node) -> None:
+        """Checks were dropped because of a counter's range, which lanes past a `break` exceed."""
+        w, root, step = self.w, self.schedule.root, self.schedule.lanes.steps[phi].constant
+        may_break = any(node.op == "guard" for node in self.schedule.lanes.order)
+        if not may_break or not step or range_of(phi) == RANGES[phi.type]:
+            return
+        (low, high), (least, most) = range_of(phi), RANGES[phi.type]
+        if root.is_counted and (counter := root.induction.counter):
+            lowest, highest = root.induction.at(Poly.of(phi), counter.last).bounds()
+            if highest <= high if step > 0 else lowest >= low:
+                return
+        span = step * (w.width - 1)
+        if step > 0:
+            w.leave_unless(w.compare("lt", w.carried[phi], max(high - span + 1, least)))
+        else:
+            w.leave_unless(w.compare("gt", w.carried[phi], min(low - span - 1, most)))
 
     def _keep(self, store: Node, phi: Node, total: Node, iterations: Node) -> None:
         """It writes only where the ordinary loop would have."""

@@ -112,7 +112,7 @@ class Lanes:
         """Whether lanes that have left the loop may go on running it."""
         if node.op != "guard":
             return bool(EFFECTS[node.op] & PURE) or node.op == "refine"
-        if any(other.op in ("div", "rem") and other.type in BITS for other in nest.nodes()):
+        if any(map(divides, nest.nodes())):
             return False  # the guard might be what keeps a divisor from being zero
         is_in_body = nest.tests_first and node.block is not nest.loop.header
         return is_in_body and node.attr == "unreached" and self.shape.when[node] == ALWAYS
@@ -253,9 +253,19 @@ class Lanes:
         if node.op == "trip" or not self.shape.contains(node):
             return []
         if not self.shape.is_header_phi(node):
-            return self.shape.prerequisites(node)
+            return [*self.shape.prerequisites(node), *self._enabling_trips(node)]
         nest = self.shape.home(node)
         return [node.inputs[0], *nest.induction.steps[node].atoms(), nest.trip]
+
+    def _enabling_trips(self, node: Node) -> list[Node]:
+        """A divisor may be safe only while an inner loop runs, as `m` is under `j < m`."""
+        shape = self.shape
+        if not divides(node) or node in shape.stand_ins or node.inputs[1].op != "refine":
+            return []
+        proof = node.inputs[1]
+        return (
+            [nest.trip for nest in shape.home(proof).chain()[1:]] if shape.contains(proof) else []
+        )
 
     def reach_of_all(self, nodes: Iterable[Node]) -> Reach:
         total: frozenset[Nest] = frozenset()
@@ -265,3 +275,7 @@ class Lanes:
                 return None
             total |= found
         return total
+
+
+def divides(node: Node) -> bool:
+    return node.op in ("div", "rem") and node.type in BITS

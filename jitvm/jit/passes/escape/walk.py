@@ -187,7 +187,8 @@ def _header(path: Path, node: Node, inputs: list[Node]) -> bool:
 
 # A rule returns whether it has done away with the node.
 _RULES: dict[str, Callable[[Path, Node, list[Node]], bool]] = {
-    **dict.fromkeys(("load_field", "load_polled", "load_volatile", "load_element"), _load),
+    **dict.fromkeys(("load_field", "load_element"), _load),
+    **dict.fromkeys(("load_polled", "load_opaque", "load_volatile"), _load),
     **dict.fromkeys(("store_field", "store_volatile", "store_element"), _store),
     **dict.fromkeys(("lock", "unlock", "publish"), _synchronize),
     **dict.fromkeys(("array_length", "class_of", "instance_of"), _header),
