@@ -17,7 +17,7 @@ from jitvm.runtime.answers import failures_of
 from jitvm.runtime.tiering import events
 from jitvm.runtime.tiering.deoptimization import Deoptimization
 from jitvm.runtime.tiering.installer import Installer
-from jitvm.runtime.tiering.records import HOT, MOST_ATTEMPTS, Record
+from jitvm.runtime.tiering.records import MOST_ATTEMPTS, Record
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -106,12 +106,11 @@ class Policy:
         self._installer.use_cache(t, record)
         if task.code or (task.osr_bci is not None and record.samples == 1 and record.has_code):
             return
-        task.samples += 1
-        task.warm(time.monotonic())
+        is_hot = task.count_sample(time.monotonic())
         if task.samples < _CACHE_PATIENCE and record.awaits(task) and not self._is_eager:
             return
         self._samples += task.samples > 1
-        if self._is_eager or (task.samples >= HOT and self._samples >= _WORTH_A_PROCESS):
+        if self._is_eager or (is_hot and self._samples >= _WORTH_A_PROCESS):
             self.broker.submit(t, task)
 
     def _is_wanted(self, method: JMethod) -> bool:

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
 HOT = 3  # samples of a task before it is compiled
 MOST_ATTEMPTS = 24  # at one task; each failed speculation is avoided, so few are ever needed
 _HALF_LIFE = 1.0  # of heat, in seconds
+_COLD = 0.5**10  # the heat of one sample after ten half-lives
+_WORTH_A_COMPILATION = 200  # samples, which take about as long as one
 
 
 class Task:
@@ -36,6 +38,17 @@ class Task:
 
     def warm(self, now: float, samples: float = 1) -> None:
         self._heat, self._heat_time = self.heat_at(now) + samples, now
+
+    def count_sample(self, now: float) -> bool:
+        """Whether it is now worth compiling.
+
+        One that is rarely sampled must first cost as much as its compilation would. Otherwise a
+        process that lives long would go on compiling, and growing, for no gain.
+        """
+        needed = HOT if self.heat_at(now) > _COLD else _WORTH_A_COMPILATION
+        self.samples += 1
+        self.warm(now)
+        return self.samples >= needed
 
 
 class Record:
