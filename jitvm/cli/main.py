@@ -75,9 +75,12 @@ def _check_cache_limit() -> None:
 def _run_subcommand(name: str, arguments: list[str]) -> int:
     import importlib
 
+    # The output may be closed, or have an encoding that lacks the letters of a name.
+    output = STDOUT if sys.stdout else os.devnull
+    sys.stdout = open(output, "w", errors="backslashreplace", closefd=not sys.stdout)  # noqa: SIM115
     try:
         status = int(importlib.import_module(SUBCOMMANDS[name]).main(arguments))
-        print(end="", flush=True)
+        sys.stdout.flush()
     except OSError as error:
         # Python would try again, as it exits, to write what the output has refused.
         os.dup2(os.open(os.devnull, os.O_WRONLY), STDOUT)

@@ -72,6 +72,15 @@ def output_file(text: str) -> Path:
     return path
 
 
+def output_folder(text: str) -> Path:
+    """Checked now too. It is made, with its parents, only when there is something to write."""
+    path = Path(text)
+    nearest = next(each for each in (path, *path.absolute().parents) if each.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        raise argparse.ArgumentTypeError(f"cannot write a folder at {text}")
+    return path
+
+
 def standard_input(options: argparse.Namespace) -> bytes:
     data: bytes = options.input.read_bytes() if options.input else b""
     return data

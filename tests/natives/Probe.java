@@ -119,6 +119,7 @@ public class Probe {
         Class<?> again = (Class<?>) o("DefineClass", c("Probe$Named"), g(loader), bytes(file), file.length);
         say(t("DefineClass", c(""), g(new ClassLoader(null) {}), bytes(file), file.length));
         say(again.getName(), again.getClassLoader() == loader, z("IsVirtualThread", g(Thread.currentThread())));
+        say(z("IsVirtualThread", g(Thread.ofVirtual().unstarted(() -> {}))), z("IsVirtualThread", 0), z("IsVirtualThread", g("x")));
     }
 
     static void fields() {
@@ -183,6 +184,7 @@ public class Probe {
             w("ReleaseStringUTFChars", s, utf);
             w("ReleaseStringChars", s, units);
             say(t("GetStringRegion", s, 1, 2, buffer), hex(buffer, 4), t("GetStringUTFRegion", s, 2, 1, buffer), hex(buffer, 4));
+            say(t("GetStringUTFRegion", s, 1, 2, buffer), hex(buffer, 4), t("GetStringUTFRegion", s, 3, 1, buffer), hex(buffer, 3));
         }
         ByteBuffer direct = (ByteBuffer) o("NewDirectByteBuffer", buffer, 12);
         say(direct, w("GetDirectBufferAddress", g(direct)) == buffer, w("GetDirectBufferCapacity", g(direct)), w("GetDirectBufferCapacity", g(ByteBuffer.allocate(1))));

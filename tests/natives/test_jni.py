@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from jitvm.kernel.jni.tables import NAMES
+from jitvm.natives.jni.strings import whole_characters
 from tests.natives.probe_library import write_library
 from tests.support.jdk import compile_java
 
@@ -42,3 +43,17 @@ def test_a_request_for_room_that_has_run_out_throws(jitvm, arguments):
 def test_every_family_of_functions(jitvm, hotspot, tmp_path, arguments, flags):
     expected = hotspot.run(*arguments, cwd=tmp_path).expect()
     jitvm.run(*flags, *arguments, cwd=tmp_path).expect(expected.out)
+
+
+def test_a_length_that_does_not_fit_ends_at_a_whole_character():
+    assert [whole_characters("aé€".encode(), room) for room in range(8)] == [0, 1, 1, 3, 3, 3, 6, 6]
+
+
+@pytest.mark.parametrize(
+    "flag", ["-Xint", "--enable-native-access=ALL-UNNAMED", "--illegal-native-access=deny"]
+)
+def test_native_access_is_checked(jitvm, hotspot, arguments, flag):
+    source = 'class Loads { void main() { System.loadLibrary("probe"); } }'
+    classes = compile_java({"Loads.java": source})
+    line = flag, arguments[0], "-cp", f"{arguments[2]}:{classes}", "Loads"
+    assert jitvm.run(*line) == hotspot.run(*line)

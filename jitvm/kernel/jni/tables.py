@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from jitvm.kernel.jni import arrays, calls, instances, invocation
+from jitvm.kernel.jni import arrays, calls, instances, invocation, texts
 from jitvm.kernel.jni.environment import FUNCTION_TABLE, Function, function, in_python
 from jitvm.kernel.jni.layout import PRIMITIVE_TYPES
 from jitvm.machine.kit import I64, Module
@@ -49,7 +49,7 @@ NAMES = f"""
 
 
 def _kernel_functions() -> list[Function]:
-    items = [item for source in (arrays, calls, instances) for item in vars(source).values()]
+    items = [item for source in (arrays, calls, instances, texts) for item in vars(source).values()]
     items += [member for item in items if isinstance(item, list) for member in item]
     return [item for item in items if isinstance(item, Function)]
 

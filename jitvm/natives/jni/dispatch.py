@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     F = TypeVar("F", bound=Callable[..., Any])
 
 # In the order in which they are searched, so that a boot imports only the first.
-_MODULES = ("functions", "rare_functions", "attaching")
+_MODULES = ("functions", "strings", "failures", "rare_functions", "attaching")
 _WORD_MASK = (1 << 64) - 1
 
 

@@ -1,22 +1,18 @@
-"""The JNI functions that a boot does not need, and the exceptions of those in the kernel."""
+"""The JNI functions for classes, members, references and buffers that a boot does not need."""
 
 from __future__ import annotations
 
-import ctypes
-import os
 import time
 
 from jitvm.classfile.access import ACC_NATIVE
-from jitvm.classfile.text import encode_modified_utf8
 from jitvm.kernel.jni.layout import ERROR, OK, MethodId
-from jitvm.machine import addresses, memory
+from jitvm.machine import addresses
 from jitvm.machine.memory import U64
 from jitvm.natives.jdk_internal_misc_Unsafe import allocate_instance
-from jitvm.natives.jni.dispatch import end_fatally, jni, text_at
+from jitvm.natives.jni.dispatch import jni, text_at
 from jitvm.natives.jni.functions import id_of_method
 from jitvm.natives.jni.libraries import Libraries
-from jitvm.runtime import failures, loading, reflection
-from jitvm.runtime.errors import JavaError
+from jitvm.runtime import loading, reflection
 from jitvm.runtime.loaders import loader_of
 from jitvm.runtime.loading import file_at
 from jitvm.runtime.members import method_text
@@ -27,57 +23,6 @@ from jitvm.runtime.thread import JThread
 
 _INVALID, _LOCAL, _GLOBAL, _WEAK = range(4)
 _NATIVE_METHOD_WORDS = 3  # a JNINativeMethod: name, descriptor, function
-_BAD_INDEX = "java/lang/ArrayIndexOutOfBoundsException"
-
-throw_null_pointer = jni("throw_null_pointer", "")(failures.throw_null_pointer)
-
-
-@jni("throw_out_of_memory", "S")
-def throw_out_of_memory(t: JThread, message: str) -> None:
-    raise t.error("java/lang/OutOfMemoryError", message)
-
-
-@jni("throw_bad_index", "II")
-def throw_bad_index(t: JThread, index: int, length: int) -> None:
-    raise t.error(_BAD_INDEX, f"Index {index} out of bounds for length {length}")
-
-
-@jni("throw_bad_region", "III")
-def throw_bad_region(t: JThread, start: int, count: int, length: int) -> None:
-    if count < 0:
-        raise t.error(_BAD_INDEX, f"Length {count} is negative")
-    region = f"Array region {start}..{start + count}"
-    raise t.error(_BAD_INDEX, f"{region} out of bounds for length {length}")
-
-
-@jni("throw_bad_string_region", "")
-def throw_bad_string_region(t: JThread) -> None:
-    raise t.error("java/lang/StringIndexOutOfBoundsException")
-
-
-@jni("throw_bad_element", "LIL")
-def throw_bad_element(t: JThread, array: Ref, index: int, item: Ref) -> None:
-    cls = array.cls
-    place = f"{cls.element.external_name}[{index}]{'[]' * (cls.name.count('[') - 1)}"
-    message = f"type mismatch: can not store {item.cls.external_name} to {place}"
-    raise t.error("java/lang/ArrayStoreException", message)
-
-
-@jni("FatalError", "S")
-def fatal_error(_t: JThread, message: str | None) -> None:
-    end_fatally(message or "(null)")
-
-
-@jni("ExceptionDescribe", "O")
-def describe_exception(t: JThread, exception: Ref) -> None:
-    thread = t.java_thread
-    assert thread is not None
-    os.write(2, f'Exception in thread "{thread["name"].text()}" '.encode(errors="replace"))
-    try:
-        t.call_virtual(exception, "printStackTrace", "()V")
-    except JavaError:
-        name = exception.cls.external_name
-        os.write(2, f". Uncaught exception of type {name}.\n".encode(errors="replace"))
 
 
 # Classes and members
@@ -194,30 +139,7 @@ def get_object_ref_type(t: JThread, handle: int) -> int:
     return _LOCAL if t.native.interpreter_base <= handle < t.native.sp else _INVALID
 
 
-# Strings and buffers
-
-
-@jni("GetStringUTFLength", "L")
-def get_string_utf_length(_t: JThread, string: Ref) -> int:
-    return len(encode_modified_utf8(string.text()))
-
-
-@jni("GetStringUTFChars", "L")
-def get_string_utf_chars(_t: JThread, string: Ref) -> int:
-    duplicate = memory.LIBC["strdup"]
-    duplicate.restype = ctypes.c_int64
-    copy: int = duplicate(encode_modified_utf8(string.text()))
-    return copy
-
-
-@jni("GetStringUTFRegion", "OIIP")
-def get_string_utf_region(t: JThread, string: Ref, start: int, count: int, buffer: int) -> None:
-    units = string.text().encode("utf-16-le", "surrogatepass")
-    if start < 0 or count < 0 or 2 * (start + count) > len(units):
-        throw_bad_string_region(t)
-    text = units[2 * start : 2 * (start + count)].decode("utf-16-le", "surrogatepass")
-    if buffer:
-        memory.write(buffer, encode_modified_utf8(text) + b"\0")
+# Direct buffers
 
 
 @jni("NewDirectByteBuffer", "PP")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from jitvm.jit.pipeline import PASSES
-from jitvm.tools.command import ToolParser, positive, standard_input, terminal
+from jitvm.tools.command import ToolParser, output_folder, positive, standard_input, terminal
 from jitvm.tools.inspect.listings import GRAPH, STAGES
 from jitvm.tools.inspect.methods import Methods
 from jitvm.tools.inspect.program import Program
@@ -115,5 +115,5 @@ def main(arguments: list[str]) -> int:
         help="folders and archives with the .java files",
     )
     add("--show-output", action="store_true", help="print what the program printed")
-    add("--out", type=Path, metavar="DIR", help="write each stage as a file")
+    add("--out", type=output_folder, metavar="DIR", help="write each stage as a file")
     return parser.run(arguments, _run)
