@@ -99,6 +99,10 @@ public final class Driver {
         Program.Box p = new Program.Box(number(), real()), q = odd() ? p : odd() ? null : new Program.Box(number(), real());
         Program.escaped = null;
         program.kept = null;
+        program.depth = 0;
+        program.axes = odd() ? next(6) : 3;
+        Arrays.fill(program.table, 0);
+        if (program.usesCrowd) program.fillCrowd(odd() ? next(program.crowd.length) : -1);
         program.text = WORDS[odd() ? next(WORDS.length) : 0];
         try {
             add(program.run(odd() ? n - next(2 * n) : n, number(), number(), wide(), real(),
@@ -109,6 +113,8 @@ public final class Driver {
         }
         add(Arrays.deepHashCode(new Object[] {xs, ys, us, vs, bs, m, w, boxes, p, q, Program.escaped}));
         add(program.count);
+        add(Arrays.hashCode(program.table));
+        if (program.usesCrowd) add(Arrays.hashCode(program.crowd));
         add(program.text.hashCode());
         add(Objects.hashCode(program.kept));
         add(Thread.holdsLock(p) ? 1 : 0);
@@ -125,6 +131,47 @@ abstract class Program {
     int count;
     String text;
     Object kept;
+
+    // For the idioms.
+    final int[] table = new int[16];
+    final Box[] crowd = new Box[14];
+    final Tree tree = Tree.of(0, 15);
+    int depth, axes, dice;
+    boolean usesCrowd;
+    private volatile int touched;
+
+    Program() { fillCrowd(-1); }
+
+    /** One place holds its own box, another's, or null. */
+    void fillCrowd(int other) {
+        for (int i = 0; i < crowd.length; i++) crowd[i] = new Box(i, i / 3.0);
+        if (other >= 0) crowd[5] = other == 5 ? null : crowd[other];
+    }
+
+    final int roll() { return (dice = dice * 1103515245 + 12345) >>> 16; }
+
+    /** Makes compiled code read all fields again, and at times changes a final one. */
+    final void touch(int x) {
+        touched = x;
+        if (x == 64) replaceTable();
+    }
+
+    private void replaceTable() {
+        try {
+            var field = Program.class.getDeclaredField("table");
+            field.setAccessible(true);
+            field.set(this, Arrays.copyOf(table, 31 - table.length));
+        } catch (ReflectiveOperationException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    record Tree(Box key, Tree left, Tree right) {
+        static Tree of(int low, int high) {
+            int middle = (low + high) / 2;
+            return low == high ? null : new Tree(new Box(middle, low), of(low, middle), of(middle + 1, high));
+        }
+    }
 
     abstract long run(int n, int a, int b, long c, double d, int[] xs, int[] ys, double[] us, double[] vs, byte[] bs,
             double[][] m, double[][] w, Box[] boxes, Box p, Box q, Shape s);

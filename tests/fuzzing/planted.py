@@ -61,8 +61,10 @@ def main():
     for name, bug in BUGS.items():
         with tempfile.TemporaryDirectory() as folder:
             comparison = Comparison(with_bug(jitvm, Path(folder), *bug), [COMPILED])
-            failures = map(comparison.failures, batches(range(_MOST_PROGRAMS), 25))
-            found = next(chain.from_iterable(failures), None)
+            runs = map(comparison.of_seeds, batches(range(_MOST_PROGRAMS), 25))
+            found = next(
+                (pair for pair in chain.from_iterable(runs) if pair[1].is_difference), None
+            )
         missed += found is None
         verdict = f"found by seed {found[0]}, as {found[1].kind}" if found else "MISSED"
         print(f"{name}: {verdict}", flush=True)

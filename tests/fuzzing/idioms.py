@@ -1,0 +1,172 @@
+"""Shapes that one pass waits for and free statements hardly ever take, with random parts.
+
+Each function takes a `statements.Generator` and returns one statement. The fields that they use are
+in Driver.java. `xs`, `ys`, `us` and `vs` usually have at least 16 elements.
+"""
+
+_ARGUMENTS = "n, {}, b, c, d, xs, ys, us, vs, bs, m, w, boxes, p, q, s"
+
+
+def _block(*parts):
+    return "{", *parts, "}"
+
+
+def _search(g):
+    """For the builder's unrolling. Deeper calls return before the rest of the program."""
+    with g.inside("move"):
+        call = f"z += run({_ARGUMENTS.format(g.pick('a', 'a + move', 't'))});"
+        moved = ["table[move]++;", f"{{ depth++; {call} depth--; }}", "table[move]--;"]
+        moved.insert(g.pick(0, 2, 3), g.pick(g.assignment, "t += move;", "if (t > 40) break;"))
+    return _block(
+        f"if (depth < 2) for (int move = 0; move < {g.pick(3, 4, 7)}; move++) {{",
+        f"if (table[move] < {g.pick(1, 2)} && (roll() & 3) == 0) {{",
+        moved,
+        "}}",
+        ["if (depth > 0) return t + z;"],
+    )
+
+
+def _final_reads(g):
+    """For `finals`."""
+    steps = []
+    for _ in range(8):
+        place = f"table[{g.pick(0, 3, 15, 'a & 7', 'b', 't & 15')}]"
+        use = g.pick(f"t += {place};", f"{place} ^= u++;", "z = z * 3 + table.length;")
+        steps.append(f"{{ {use} touch({g.pick('a', 'b', '0', '1')}); }}")
+    return _block(steps)
+
+
+def _interpreter(g):
+    """For `threading`, which needs six cases that mostly follow each other in one order."""
+    turns = g.pick("xs.length", "n + 14")
+    parts = ["int state = 0;", f"for (int pc = 0; pc < {turns}; pc++) switch (state) {{"]
+    with g.inside("pc"):
+        for key in range(6):
+            usual = (key + 1) % 7
+            following = g.pick(usual, usual, usual, f"xs[pc] < 4 ? xs[pc] : {usual}")
+            light = g.pick("t += pc;", "z = z * 3 + t;", "u ^= ys[pc];", "r = r.plus(p);")
+            free = f"if ((pc & 7) == {key}) {{", g.block(0, 1), "}"
+            work = [light, *[free] * g.chance(0.3)]
+            parts += [f"case {key}: state = {following};", work, "break;"]
+    return _block(*parts, "default: state = b & 1; }")
+
+
+def _residues(g):
+    """For `residues`."""
+    modulus = g.pick("97", "1000000007", "(b + 60)", "(a * 9)")
+    return _block(
+        "for (int k = 2; k < xs.length; k++)",
+        g.pick(
+            f"xs[k] = (xs[k] + xs[k - 1]) % {modulus};",
+            f"xs[k] = (ys[k] + xs[k - 1] + xs[k - 2]) % {modulus};",
+            f"t = (t - ys[k] + {modulus}) % {modulus};",
+            f"z = (z + xs[k] + ys[k - 1]) % {modulus};",
+        ),
+    )
+
+
+def _axes(g):
+    """For `unrolling`, and with the field `axes` for `guessed_unrolling`."""
+    with g.inside("row"), g.inside("axis"):
+        body = ["e += us[row + axis] * vs[axis];", g.pick(g.kernel, g.assignment)]
+    limit = g.pick(2, 3, 4, "axes", "axes", "axes")
+    loops = f"for (int row = 0; row < n; row++) for (int axis = 0; axis < {limit}; axis++) {{"
+    return loops, body, "}"
+
+
+def _pairs(g):
+    """For `packing`."""
+    body = [
+        "one.y -= gap * d;",
+        g.pick("other.y += gap * d;", "other.x *= 0.5;", "other.i += one.i;", "e += gap;"),
+    ]
+    return (
+        "usesCrowd = true;",
+        "for (int k = 0; k < crowd.length; k++) { Box one = crowd[k];",
+        f"for (int l = {g.pick(0, 0, 'k >> 2')}; l < crowd.length; l++) {{",
+        "Box other = crowd[l]; double gap = one.x - other.x;",
+        body,
+        "}}",
+    )
+
+
+def _window(g):
+    """For `neighbours`."""
+    array, base = g.pick("xs", "ys", "bs"), g.pick("a", "b", "n", "t")
+    places = [f"{array}[{base} + {g.pick(offset, offset, -offset)}]" for offset in range(4)]
+    steps = [g.pick(f"u = u * 3 + {place};", f"{place} += u;") for place in places]
+    steps.insert(g.pick(1, 2, 3), g.block(0, 1)[0])
+    return _block(steps)
+
+
+def _descent(g):
+    """For `prefetching`."""
+    return _block(
+        f"int wanted = {g.pick('roll() & 15', 'a', 'b')};",
+        "for (Tree at = tree; at != null; ) { if (at.key().i < wanted) {",
+        ["e += at.key().x;"],
+        "at = at.right(); } else {",
+        [g.assignment()],
+        "at = at.left(); } }",
+    )
+
+
+def _litter(g):
+    """For `rooms` and `boxes`."""
+    steps = [
+        f"r.next = escaped = new Box({g.int(1)}, e);",
+        f"escaped.next = new Box({g.pick('xs[b]', 'u / a', 't')}, d);",
+        f"kept = {g.pick('new Pair(u, z)', 'u * 40', 'z + c', '(char) (a * 20)')};",
+        "ys = new int[] {a, b, t, u, 0, 1, 2, 3};",
+    ]
+    return _block(steps[: g.pick(3, 3, 4)])
+
+
+def _two_exits(g):
+    """For `strips`, and for lanes that go past the `break` which bounds their counter."""
+    last = g.pick(9, 12, 15)
+    steps = [
+        g.pick("t += xs[k] * ys[k];", "u = Math.max(u, xs[k] - k);", "e += us[k] / vs[k];"),
+        g.pick(f"if (c / ({last + 1} - k) == xs[k]) return t;", "t ^= table[k];"),
+    ]
+    return (
+        f"for (int k = 0; k < {g.pick('xs.length', 'a << 25')}; k++) {{",
+        steps,
+        f"if (k >= {last}) break;",
+        [g.pick("ys[k] += 3;", "z += k;")],
+        "}",
+    )
+
+
+def _long_nest(g):
+    """For `nests`: an outer loop that is long enough for lanes, around an inner one."""
+    count = g.pick("n", "(b & 15)", "(k >> 1)", "8")
+    inner = f"for (int l = 0; l < {count}; l++)"
+    return (
+        "for (int k = 0; k < 14; k++) {",
+        [
+            g.pick(
+                f"{inner} us[k] += vs[k + l] * d;",
+                f"{inner} xs[k] += ys[l] * (k + a);",
+                f"{inner} us[k] -= m[a / {count} & 3][l & 3] * k;",
+                f"{{ double sum = 0; {inner} sum += us[l] * vs[k + l]; us[k + 1] = sum; }}",
+                "{ long x = c + k, y = xs[k];"
+                " while (y != 0) { long rest = x % y; x = y; y = rest; } ys[k] = (int) x; }",
+                "{ int x = xs[k], steps = 0; for (; x > 1; x >>= 1) steps++; ys[k] = steps; }",
+                "xs[k + 1] = Math.max(xs[k] - 1, ys[k] + (bs[k] == 0 ? a : 0));",
+            )
+        ],
+        "}",
+    )
+
+
+_IDIOMS = (
+    *(_search, _final_reads, _interpreter, _interpreter, _residues, _axes, _pairs, _window),
+    *(_descent, _litter, _two_exits, _long_nest, _long_nest),
+)
+
+
+def idioms(g, count):
+    """A search comes first, so that its recursion does not repeat the others."""
+    chosen = [_IDIOMS[g.pick(*range(len(_IDIOMS)))] for _ in range(count)]
+    return [idiom(g) for idiom in sorted(dict.fromkeys(chosen), key=_IDIOMS.index)]
