@@ -58,7 +58,11 @@ def new_folder(parent: str) -> str:
             os.makedirs(folder, mode=0o700, exist_ok=True)
         return tempfile.mkdtemp(dir=parent)
     except OSError:
-        return tempfile.mkdtemp(prefix="jitvm-")
+        return temporary_folder()
+
+
+def temporary_folder() -> str:
+    return tempfile.mkdtemp(prefix="jitvm-")
 
 
 def compile_program(source: str, options: list[str], folder: str, classes: str) -> Compilation:

@@ -32,12 +32,15 @@ _MODULE_OPTIONS = ("--add-exports=", "--add-modules=", "--limit-modules=")
 def use_compiled_source(options: Options, source_version: str) -> None:
     """Turns options that name a source file into options that name its main class."""
     source = os.path.abspath(options.main)
-    if not os.path.isfile(source):
+    if not os.path.exists(source) or os.path.isdir(source):
         raise Stop(f"error: source file not found: {options.main}")
     javac_options = _javac_options(options, source_version)
     key = _digest([source, jdk.find_home(), *javac_options])
     shelf = os.path.join(cache.folder(), "sources", key)
-    entry, main_class, root = _find(shelf) or _compile(shelf, options, javac_options)
+    if os.path.isfile(source):
+        entry, main_class, root = _find(shelf) or _compile(shelf, options, javac_options)
+    else:
+        entry, main_class, root = _compile_stream(options, javac_options)
     options.main = main_class
     # The source root comes last, for the resources that lie beside the sources.
     class_path = [os.path.join(entry, _CLASSES), options.properties["java.class.path"], root]
@@ -103,6 +106,15 @@ def _compile(shelf: str, options: Options, javac_options: list[str]) -> tuple[st
                 record.write(os.fsencode("\0".join(fields)))
     except OSError:
         pass  # the next run compiles again
+    return entry, result.main_class, result.root
+
+
+def _compile_stream(options: Options, javac_options: list[str]) -> tuple[str, str, str]:
+    """A pipe can be read only once, so nothing could vouch for its classes later."""
+    from jitvm.cli import javac  # as above
+
+    entry = options.temporary_folder = javac.temporary_folder()
+    result = javac.compile_program(options.main, javac_options, entry, _CLASSES)
     return entry, result.main_class, result.root
 
 

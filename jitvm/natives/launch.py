@@ -14,7 +14,7 @@ from jitvm.runtime.exiting import Exit, halt
 from jitvm.runtime.jdk import InitializationError
 from jitvm.runtime.members import lookup_method, select
 from jitvm.runtime.upcalls import show_traceback
-from jitvm.runtime.vm import DEFAULT_STACK_SIZE, VM
+from jitvm.runtime.vm import VM
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -120,7 +120,7 @@ def _answer_questions(t: JThread) -> None:
     options = t.vm.options
     if options.show_settings:
         word = _platform_string(t, options.show_settings)
-        sizes = options.initial_heap, options.max_heap, options.stack_size or DEFAULT_STACK_SIZE
+        sizes = options.initial_heap, options.max_heap, options.stack_size
         t.call_static(_HELPER, "showSettings", f"(Z{_STRING}JJJ)V", True, word, *sizes)
     if options.module_query:
         method, *words = options.module_query

@@ -150,7 +150,8 @@ def _failed_before(t: JThread, cls: JClass) -> JavaError:
         message, slot = cls.notes["failure"]
         cause, first = t.error(_INITIALIZER_ERROR, message).exception, t.vm.root(slot)
         assert first is not None
-        trace = t.call_virtual(first, "getStackTrace", "()[Ljava/lang/StackTraceElement;")
-        t.call_virtual(cause, "setStackTrace", "([Ljava/lang/StackTraceElement;)V", trace)
+        # `getStackTrace` initialises classes too, and the one that failed may be among them.
+        for name in ("backtrace", "depth", "stackTrace"):
+            cause[name] = first[name]
     message = f"Could not initialize class {cls.external_name}"
     return t.error("java/lang/NoClassDefFoundError", message, cause)

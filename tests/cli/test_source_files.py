@@ -125,6 +125,11 @@ def test_damaged_classes_are_compiled_again(prepare, tmp_path):
     assert class_files(prepare("A.java")[1]) == whole
 
 
+def test_source_from_a_pipe(java):
+    source = f"class A {{ {main('6 * 7')} }}".encode()
+    java("--source", "25", "/dev/stdin", stdin=source).expect("42\n")
+
+
 def test_classes_that_others_may_write_are_not_used(prepare, tmp_path):
     write_files(tmp_path, PROGRAMS["single"][0])
     classes = prepare("A.java")[1]
