@@ -23,6 +23,15 @@ public class Unreached {
         }
     }
 
+    /** The same, where copies of the outer loop are jammed and their invariants then hoisted. */
+    static void nestOfChains(double[] x, double[] totals, int k, int m) {
+        for (int i = 0; i < totals.length; i++) {
+            double total = totals[i];
+            for (int j = 0; j < m; j++) total = total * 0.5 + x[j] * (k / m);
+            totals[i] = total;
+        }
+    }
+
     /** Only the `break` keeps the counter below 20. */
     static int nestWithTwoExits(int[] a, long k, int n) {
         int sum = 0;
@@ -38,6 +47,7 @@ public class Unreached {
     public static void main(String[] args) {
         long[] a = new long[64], b = new long[64], longs = new long[64];
         int[] ints = new int[64], sums = new int[64];
+        double[] x = new double[64], totals = new double[40];
         int[][] rows = {ints, ints.clone(), ints.clone()};
         for (int round = 0; round < 60; round++) {
             for (int i = 0; i < a.length; i++) {
@@ -50,6 +60,10 @@ public class Unreached {
                     ints[round] = round;
                     nestOfRows(rows, sums, 7, round < 50 ? 40 : 0);
                 }
+                case "chains" -> {
+                    x[round] = round;
+                    nestOfChains(x, totals, 99, round < 50 ? 40 : 0);
+                }
                 default -> {
                     ints[round] = round;
                     int k = round % 5 == 0 ? 12 : 9000, n = round % 3 == 0 ? 19 : 64;
@@ -57,6 +71,6 @@ public class Unreached {
                 }
             }
         }
-        System.out.println(Arrays.deepToString(new Object[] {longs, ints, sums}));
+        System.out.println(Arrays.deepToString(new Object[] {longs, ints, sums, totals}));
     }
 }

@@ -38,7 +38,7 @@ def test_rounding_and_extremes_at_the_edges(same_as_java):
     same_as_java((Path(__file__).parent / "Edges.java").read_text(), *EAGER)
 
 
-@pytest.mark.parametrize("case", ["divisors", "rows", "exits"])
+@pytest.mark.parametrize("case", ["divisors", "rows", "chains", "exits"])
 def test_no_lane_divides_by_a_zero_that_the_program_avoids(same_as_java, case):
     source = (Path(__file__).parent / "Unreached.java").read_text()
     flags = "-XX:CompileThreshold=200", "-XX:DisablePass=nest_costs"

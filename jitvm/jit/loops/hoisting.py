@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from jitvm.jit.compilation import Compilation
 from jitvm.jit.ir.graph import Block, Facts, Graph, Node, origin
 from jitvm.jit.ir.operations import EFFECTS, PURE
@@ -48,7 +50,7 @@ def _hoist_past_other_arrays(entrance: Entrance) -> bool:
     return True
 
 
-def hoist_from(entrance: Entrance) -> None:
+def hoist_from(entrance: Entrance, anchored: Collection[Node] = ()) -> None:
     loop = entrance.loop
     moved: list[str] = []
     for block in loop.own_blocks:
@@ -60,7 +62,8 @@ def hoist_from(entrance: Entrance) -> None:
                 _prove_index_again(node, entrance)
             if node.op == "refine" and node.type == "L" and not loop.defines(node.inputs[0]):
                 _check_null_again(node, entrance)
-            if any(map(loop.defines, node.inputs)) or not _may_move(node, block, entrance):
+            is_held = node in anchored or any(map(loop.defines, node.inputs))
+            if is_held or not _may_move(node, block, entrance):
                 kept.append(node)
                 continue
             if node.op == "guard":

@@ -148,8 +148,10 @@ class _Planner:
             self._explain(loop.header, False, f"not jammed: {refusal}")
             return None
         self._attach(groups)
-        for inner in self.loops[groups.header].descendants():
-            hoist_from(Entrance(self.graph, self.compilation, inner))
+        top = self.loops[groups.header]
+        for inner in top.descendants():
+            anchored = groups.w.anchored(inner.nodes(), inner.depth - top.depth)
+            hoist_from(Entrance(self.graph, self.compilation, inner), anchored)
         expect_leftovers(self.loops[loop.header], width)
         self._explain(loop.header, True, f"runs {width} iterations together, {gain}")
         return groups

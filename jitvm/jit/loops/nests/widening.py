@@ -6,6 +6,8 @@ lanes, as a vector, or as a scalar for one lane. Loads, stores and guards are as
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from jitvm.jit.ir.graph import Graph, Node, origin
 from jitvm.jit.ir.operations import EXACT, vector_type
 from jitvm.jit.loops.accesses import LOADS, STORES
@@ -44,6 +46,7 @@ class Widener(Fragment):
         self._owners = {phi: r for r in schedule.recurrences for phi in r.phis}
         self._sunk = schedule.sunk
         self.linear: dict[Node, bool] = {}
+        self._originals: dict[Node, Node] = {}  # by their copies
 
     # Values
 
@@ -94,7 +97,22 @@ class Widener(Fragment):
         copy = self.emit(node.op, type_, *inputs, attr=node.attr)
         if type_ == node.type and self.shape.when.get(node) == ALWAYS:
             copy.facts = node.facts
+        self._originals[copy] = node
         return copy
+
+    def anchored(self, nodes: Iterable[Node], depth: int) -> set[Node]:
+        """Those that must stay in a new loop, which lies this deep in the loop over the groups.
+
+        A copy does not take its operands from the checks that make it safe. So one that may fault
+        can only leave a loop that its original was not in.
+        """
+
+        def was_outside(node: Node) -> bool:
+            original = self._originals.get(node)
+            return original is not None and len(self.shape.home(original).chain()) <= depth
+
+        risky = (n for n in nodes if divides(n) or any(v.type in "LP" for v in n.inputs))
+        return {node for node in risky if not was_outside(node)}
 
     def _may_be_zero(self, divisor: Node) -> bool:
         """In a lane that has left its loop, or never comes to it. Its result is not used."""
