@@ -17,7 +17,7 @@ from jitvm.classfile.errors import (
 from jitvm.classfile.flag_rules import is_legal_field, is_legal_method
 from jitvm.classfile.names import NameRules
 from jitvm.classfile.pool_check import PoolCheck
-from jitvm.classfile.reader import MAGIC, NEWEST_VERSION, ClassFile, Member
+from jitvm.classfile.reader import MAGIC, NEWEST_VERSION, ClassFile, Members
 
 OLDEST_VERSION = 45
 PREVIEW_MINOR = 65535
@@ -159,7 +159,7 @@ def _check_methods(file: ClassFile, names: NameRules, attributes: AttributeCheck
     _check_distinct(file.methods, "method", names)
 
 
-def _check_distinct(members: list[Member], role: str, names: NameRules) -> None:
+def _check_distinct(members: Members, role: str, names: NameRules) -> None:
     seen = set()
     for member in members:
         key = member.name, member.descriptor

@@ -1,6 +1,6 @@
 """The constant pool (JVMS 4.4), decoded on demand.
 
-Construction only finds where each entry starts. `tag`, `utf8` and `class_name` check their index,
+A scan only finds where each entry starts. `tag`, `utf8` and `class_name` check their index,
 the last two with a `problem` to report. The rest trust the caller to pass the right kind of entry.
 """
 
@@ -50,10 +50,37 @@ _FIXED_SIZES = {
     **dict.fromkeys((NAME_AND_TYPE, DYNAMIC, INVOKE_DYNAMIC), 5),
     **dict.fromkeys((LONG, DOUBLE), 9),
 }
-_SIZES = tuple(_FIXED_SIZES.get(tag, 0) for tag in range(256))
+SIZES = tuple(_FIXED_SIZES.get(tag, 0) for tag in range(256))
 
 # The descriptor of each kind of numeric constant.
 NUMBER_TYPES = {INTEGER: "I", LONG: "J", FLOAT: "F", DOUBLE: "D"}
+
+
+def scan_pool(data: bytes, position: int) -> ConstantPool:
+    """The pool whose entry count lies at `position`."""
+    sizes = SIZES
+    try:
+        count = data[position] * 256 + data[position + 1]
+        position += 2
+        offsets = [0] * count
+        indexes = iter(range(1, count))
+        for index in indexes:
+            offsets[index] = position
+            tag = data[position]
+            if tag == 1:  # UTF8: a literal, because this loop is most of the cost of a parse
+                position += data[position + 1] * 256 + data[position + 2] + 3
+                continue
+            size = sizes[tag]
+            position += size
+            if size == 9:
+                next(indexes, None)
+            elif not size:
+                raise unreadable(f"Unknown constant tag {tag}")
+    except IndexError:
+        raise truncated() from None
+    if position > len(data):
+        raise truncated()
+    return ConstantPool(data, offsets, position)
 
 
 class ConstantPool:
@@ -61,33 +88,10 @@ class ConstantPool:
 
     __slots__ = ("_texts", "data", "end", "offsets")
 
-    def __init__(self, data: bytes, position: int) -> None:
-        """Scan the pool whose entry count lies at `position`."""
-        sizes = _SIZES
-        try:
-            count = data[position] * 256 + data[position + 1]
-            position += 2
-            offsets = [0] * count
-            indexes = iter(range(1, count))
-            for index in indexes:
-                offsets[index] = position
-                tag = data[position]
-                if tag == 1:  # UTF8: a literal, because this loop is most of the cost of a parse
-                    position += data[position + 1] * 256 + data[position + 2] + 3
-                    continue
-                size = sizes[tag]
-                position += size
-                if size == 9:
-                    next(indexes, None)
-                elif not size:
-                    raise unreadable(f"Unknown constant tag {tag}")
-        except IndexError:
-            raise truncated() from None
-        if position > len(data):
-            raise truncated()
+    def __init__(self, data: bytes, offsets: list[int], end: int) -> None:
         self.data = data
         self.offsets = offsets
-        self.end = position
+        self.end = end
         self._texts: dict[int, str] = {}
 
     def __len__(self) -> int:
@@ -154,7 +158,7 @@ class ConstantPool:
     def bits(self, index: int) -> int:
         """The raw bits of an int, float, long or double, as a signed number."""
         at = self.offsets[index]
-        return int.from_bytes(self.data[at + 1 : at + _SIZES[self.data[at]]], "big", signed=True)
+        return int.from_bytes(self.data[at + 1 : at + SIZES[self.data[at]]], "big", signed=True)
 
     def name_and_type(self, index: int) -> tuple[str, str]:
         data = self.data

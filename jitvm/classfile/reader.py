@@ -1,7 +1,8 @@
 """A class file's structure (JVMS 4.1), read as lazily as class loading allows.
 
-Construction finds the pool, the members and the attribute table, and refuses only what stops it
-from doing so. `format_check` judges the rest. All damage is reported as `ClassFileError`.
+Construction finds the pool, the members and the attribute table, unless it is told their places,
+and refuses only what stops it from doing so. `format_check` judges the rest.
+All damage is reported as `ClassFileError`.
 """
 
 from __future__ import annotations
@@ -20,7 +21,15 @@ from jitvm.classfile.attributes import (
     u2_rows,
 )
 from jitvm.classfile.errors import truncated, unreadable
-from jitvm.classfile.pool import ConstantPool
+from jitvm.classfile.pool import ConstantPool, scan_pool
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    # Where each entry of the pool, each field and each method starts; where the pool ends, the
+    # class's attributes start, and the file ends.
+    Places = tuple[list[int], list[int], list[int], int, int, int]
 
 MAGIC = 0xCAFEBABE
 NEWEST_VERSION = 69
@@ -118,6 +127,50 @@ class Member(Attributed):
         return self._annotations
 
 
+class Members:
+    """A file's fields or its methods. Each is read when it is first asked for."""
+
+    __slots__ = ("_major", "_pool", "_problems", "_read", "starts")
+
+    def __init__(self, pool: ConstantPool, problems: list[str], major: int) -> None:
+        """`major` is the file's version for methods, and 0 for fields."""
+        self.starts: list[int] = []
+        self._pool, self._problems, self._major = pool, problems, major
+        self._read: dict[int, Member] = {}
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    def __iter__(self) -> Iterator[Member]:
+        return map(self.__getitem__, range(len(self.starts)))
+
+    def __getitem__(self, index: int) -> Member:
+        member = self._read.get(index)
+        if member is None:
+            pool, at, (bad_name, bad_descriptor) = self._pool, self.starts[index], self._problems
+            flags, name, descriptor, _ = _member_header(pool.data, at)
+            name, descriptor = pool.utf8(name, bad_name), pool.utf8(descriptor, bad_descriptor)
+            if name == "<clinit>" and self._major:  # its other flags are ignored (JVMS 2.9.2)
+                flags = ACC_STATIC if self._major < 51 else flags & ACC_STATIC
+            member = self._read[index] = Member(pool, flags, name, descriptor, at + 6)
+        return member
+
+    def scan(self, at: int) -> int:
+        """Reads all of the table whose count lies at `at`, and returns where it ends."""
+        data = self._pool.data
+        count = u2(data, at)
+        at += 2
+        try:
+            for index in range(count):
+                self.starts.append(at)
+                at = self[index].attributes_at + 2
+                for _ in range(data[at - 2] * 256 + data[at - 1]):
+                    at += 6 + _attribute_length(data, at)[0]
+        except struct.error:
+            raise truncated() from None
+        return at
+
+
 class RecordComponent:
     __slots__ = ("attributes", "descriptor", "name")
 
@@ -139,7 +192,6 @@ class ClassFile(Attributed):
         "flags",
         "interfaces",
         "major",
-        "method_indexes",
         "methods",
         "minor",
         "name",
@@ -147,12 +199,14 @@ class ClassFile(Attributed):
         "this_index",
     )
 
-    def __init__(self, data: bytes) -> None:
+    def __init__(self, data: bytes, places: Places | None = None) -> None:
         self.data = data
         magic, self.minor, self.major = read(">IHH", data)
         if magic != MAGIC:
             raise unreadable(f"Incompatible magic value {magic}")
-        self.pool = pool = ConstantPool(data, 8)
+        self.pool = pool = (
+            ConstantPool(data, places[0], places[3]) if places else scan_pool(data, 8)
+        )
         self.flags, self.this_index, super_index = read(">HHH", data, pool.end)
         self.name = pool.class_name(self.this_index, "Invalid this class index {} in constant pool")
         self.super_name = (
@@ -162,21 +216,19 @@ class ClassFile(Attributed):
             pool.class_name(index, "Interface name has bad constant pool index {}")
             for index in u2_list(data, pool.end + 6)
         ]
-        at = pool.end + 8 + 2 * len(self.interfaces)
-        self.fields, at = _read_members(pool, at, _BAD_FIELD)
-        self.methods, self.attributes_at = _read_members(pool, at, _BAD_METHOD)
-        self.end = _skip_attributes(data, self.attributes_at)
-        self.method_indexes = {(m.name, m.descriptor): i for i, m in enumerate(self.methods)}
-        self._settle_flags()
-        self._bootstrap_methods: list[tuple[int, tuple[int, ...]]] | None = None
-
-    def _settle_flags(self) -> None:
-        """Put flags that the JVM ignores or implies (JVMS 2.9.2) into the form users rely on."""
-        if self.major < 50 and self.flags & ACC_INTERFACE:
+        self.fields, self.methods = (
+            Members(pool, _BAD_FIELD, 0),
+            Members(pool, _BAD_METHOD, self.major),
+        )
+        if places:
+            _, self.fields.starts, self.methods.starts, _, self.attributes_at, self.end = places
+        else:
+            at = self.fields.scan(pool.end + 8 + 2 * len(self.interfaces))
+            self.attributes_at = self.methods.scan(at)
+            self.end = _skip_attributes(data, self.attributes_at)
+        if self.major < 50 and self.flags & ACC_INTERFACE:  # which those versions imply
             self.flags |= ACC_ABSTRACT
-        for method in self.methods:
-            if method.name == "<clinit>":
-                method.flags = ACC_STATIC if self.major < 51 else method.flags & ACC_STATIC
+        self._bootstrap_methods: list[tuple[int, tuple[int, ...]]] | None = None
 
     def _since(self, major: int, name: str) -> bytes | None:
         """An attribute that older versions do not define, and so may use for anything."""
@@ -269,28 +321,6 @@ class ClassFile(Attributed):
             attributes, at = read_attributes(pool, body, at + 4)
             components.append(RecordComponent(pool.utf8(name), pool.utf8(descriptor), attributes))
         return components
-
-
-def _read_members(pool: ConstantPool, at: int, problems: list[str]) -> tuple[list[Member], int]:
-    bad_name, bad_descriptor = problems
-    data = pool.data
-    utf8 = pool.utf8
-    members = []
-    count = u2(data, at)
-    at += 2
-    try:
-        for _ in range(count):
-            flags, name, descriptor, attributes = _member_header(data, at)
-            members.append(
-                Member(pool, flags, utf8(name, bad_name), utf8(descriptor, bad_descriptor), at + 6)
-            )
-            at += 8
-            while attributes:
-                at += 6 + _attribute_length(data, at)[0]
-                attributes -= 1
-    except struct.error:
-        raise truncated() from None
-    return members, at
 
 
 def _skip_attributes(data: bytes, at: int) -> int:

@@ -2,7 +2,7 @@
 
 Each instruction becomes one cell of 8 bytes or a multiple: its handler's address, its operands, and
 its profile. Cells lie in the order of the bytecode and never move. One that needs the constant pool
-has a negative operand until it is resolved: the complement of its key, `opcode << 16 | index`.
+has a negative operand until it is resolved.
 
 Profile words are updated without locks, so threads may lose each other's counts.
 """
@@ -108,8 +108,7 @@ class Catch(Struct):
 class CodeInfo(Struct):
     length = Field("u32")  # of the cells, in units of CELL
     catches = Pointer("Catch")
-    resolved = Field("ptr32")  # the class's cache of resolved cells: see generator/resolving.py
-    resolved_mask = Field("u32")
+    bytecode = Field("ptr")  # in the class file
     catch_count = Field("u16")
     unfused = Field("u16")  # set when a cell changes, so that superinstructions are chosen again
     # For each unit of cells whether it has thrown; then for each its form, once fusing has seen it.

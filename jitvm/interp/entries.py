@@ -2,40 +2,12 @@
 
 from __future__ import annotations
 
-from jitvm.classfile.access import ACC_STATIC, ACC_SYNCHRONIZED
-from jitvm.classfile.opcodes import MNEMONICS, OPCODE
-from jitvm.interp.forms import READ_AS
 from jitvm.machine import memory
 from jitvm.machine.layouts.metadata import Method
 
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from jitvm.classfile.reader import Code
-
-_FIELD_OF_THIS = bytes((OPCODE["aload_0"], OPCODE["getfield"]))
 # In a shape, S is an int or a reference: one slot, passed in an integer register.
 _ARGUMENT_SHAPES = bytes.maketrans(b"IL", b"SS")
 _RESULT_SHAPES = dict(zip(b"ZBCSIJFDLV", "IIIIIJFDLV", strict=True))
-
-
-def _is_accessor(method: Method, code: Code) -> bool:
-    """Whether the code is aload_0, getfield and a return of the field's own type."""
-    bytecode = code.bytecode
-    if len(bytecode) != 5 or not bytecode.startswith(_FIELD_OF_THIS) or code.handlers:
-        return False
-    descriptor = code.pool.member(bytecode[2] << 8 | bytecode[3])[2]
-    is_getter = method.argument_slots == 1 and not method.access & ACC_STATIC
-    returns = MNEMONICS[bytecode[4]][1:] == "return"
-    return is_getter and returns and descriptor[0].replace("[", "L") == chr(method.return_type)
-
-
-def body_entry(symbols: dict[str, int], method: Method, code: Code | None) -> int:
-    """The handler that runs this translated method."""
-    if method.access & ACC_SYNCHRONIZED:
-        return symbols["enter_synchronized"]
-    if code and _is_accessor(method, code):
-        return symbols["enter_accessor:" + READ_AS[chr(method.return_type)]]
-    return symbols["enter_bytecode"]
 
 
 def compiled_entry(symbols: dict[str, int], method: Method) -> int:

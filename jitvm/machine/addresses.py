@@ -43,6 +43,9 @@ HANDLES_END = 0xB000_0000
 RESERVED_START = CARD_TABLE
 RESERVED_END = HANDLES_END
 
+# The JDK's image, where the kernel reads the library's class files.
+IMAGE = RESERVED_END
+
 # A 64-bit word is a reference exactly if it lies in this range; the collector maps it.
 HEAP = 1 << 32
 HEAP_END = 1 << 35

@@ -105,7 +105,8 @@ def define_through_lookup(
                 group.native.permanent = False
         mirror["protectionDomain"] = domain
         if flags & _NESTMATE:
-            nest_host = cls.notes["nest host"] = access.nest_host(t, host)
+            nest_host = access.nest_host(t, host)
+            access.join_nest(cls, nest_host)
             group.depend_on(nest_host.group, t.mirror(nest_host))
         publish_class(t, cls, source)
     else:

@@ -164,8 +164,14 @@ def nest_host(t: JThread, cls: JClass) -> JClass:
                 step = f"Nest host resolution of {cls.external_name} with host {name}"
                 cause = f"{error.exception.cls.external_name}: {error.message}"
                 cls.notes["nest fault"] = f"{step} failed: {cause}"
-        cls.notes["nest host"] = host
+        join_nest(cls, host)
     return host
+
+
+def join_nest(cls: JClass, host: JClass) -> None:
+    cls.notes["nest host"] = host
+    if cls.has_file:
+        cls.index.nest_host = host.klass
 
 
 def can_access_member(

@@ -9,7 +9,7 @@ from __future__ import annotations
 from jitvm.classfile.access import ACC_PRIVATE, ACC_STATIC
 from jitvm.classfile.descriptors import parse_method
 from jitvm.runtime.access import sort_of, whereabouts
-from jitvm.runtime.members import method_text, selected_quietly
+from jitvm.runtime.members import method_text, selected_quietly, with_entry
 from jitvm.runtime.model import JField
 
 TYPE_CHECKING = False
@@ -129,12 +129,16 @@ def record(t: JThread, loader: Loader, cls: JClass) -> JClass:
     """Makes the loader an initiating loader of the class, and returns the first such class."""
     name = cls.name
     with t.vm.loaders_lock:
-        constraint = loader.constraints.get(name)
-        if constraint is None or name in loader.classes:
-            return loader.classes.setdefault(name, cls)
-        rival = constraint.cls = constraint.cls or cls
+        if name in loader.classes:
+            return loader.classes[name]
+        rival = cls
+        if constraint := loader.constraints.get(name):
+            rival = constraint.cls = constraint.cls or cls
         if rival is cls:
-            return loader.classes.setdefault(name, cls)
+            native, key = loader.group.native, cls.index.name_hash
+            table = with_entry(loader.group, native.classes or t.vm.empty_itable, key, cls.klass)
+            loader.classes[name], native.classes = cls, table
+            return cls
     raise t.error(
         _LINKAGE,
         f"loader constraint violation: loader {loader.description} wants to load {sort_of(cls)} "

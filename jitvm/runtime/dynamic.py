@@ -15,10 +15,10 @@ from jitvm.machine.layouts.metadata import HIDDEN_FRAME, Method
 from jitvm.runtime import access, slots
 from jitvm.runtime.boxing import box
 from jitvm.runtime.errors import JavaError
-from jitvm.runtime.layout import method_records
 from jitvm.runtime.loading import load_type
 from jitvm.runtime.members import INCOMPATIBLE
 from jitvm.runtime.model import JMethod
+from jitvm.runtime.outlines import as_text
 from jitvm.runtime.reflection import class_array
 from jitvm.runtime.resolution import DIRECT, Call, resolve_class, resolve_constant
 
@@ -70,7 +70,9 @@ class Linkers:
         vm, holder, model = self._vm, declared.holder, declared.member
         flags = declared.flags & ACC_STATIC | ACC_NATIVE | ACC_FINAL | ACC_SYNTHETIC
         member = Member(model.pool, flags, model.name, descriptor, model.attributes_at)
-        native = Method(holder.group.store(method_records(vm, holder.klass, [member], [0])))
+        native, text = Method(holder.group.allocate(Method.SIZE)), as_text(descriptor)
+        kinds = holder.group.allocate(len(parse_method(descriptor)[0]) + 2)
+        vm.kernel.call("start_method", native, holder.klass, flags, holder.group.store(text), kinds)
         native.interpreter_entry = native.body_entry = vm.kernel.symbols[LINKER_ENTRIES[model.name]]
         native.traits = HIDDEN_FRAME
         method = vm.made_methods[native] = JMethod(holder, -1, member, native)

@@ -3,7 +3,15 @@
 from __future__ import annotations
 
 from jitvm.classfile.access import ACC_ABSTRACT, ACC_STATIC
-from jitvm.machine.layouts.metadata import FAILED, INITIALIZED, INITIALIZING, LINKED, LOADED, Klass
+from jitvm.machine.layouts.metadata import (
+    FAILED,
+    INITIALIZED,
+    INITIALIZING,
+    LINKED,
+    LOADED,
+    Klass,
+    Method,
+)
 from jitvm.runtime.constraints import check_overrides
 from jitvm.runtime.errors import JavaError
 from jitvm.runtime.refs import write_value
@@ -113,12 +121,17 @@ def _run_initializers(t: JThread, cls: JClass) -> None:
         raise JavaError(wrapped) from None
 
 
+def _has_bodies(klass: Klass) -> bool:
+    methods = range(klass.methods, klass.methods + klass.method_count * Method.SIZE, Method.SIZE)
+    return any(not Method(at).access & (ACC_ABSTRACT | ACC_STATIC) for at in methods)
+
+
 def _interfaces_with_bodies(cls: JClass, seen: set[JClass]) -> Iterator[JClass]:
     for interface in cls.interfaces:
         if interface not in seen and (interface.klass.state != INITIALIZED or interface.interfaces):
             seen.add(interface)
             yield from _interfaces_with_bodies(interface, seen)
-            if any(not m.flags & (ACC_ABSTRACT | ACC_STATIC) for m in interface.file.methods):
+            if _has_bodies(interface.klass):
                 yield interface
 
 

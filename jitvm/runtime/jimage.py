@@ -13,6 +13,7 @@ import mmap
 import struct
 from zlib import crc32
 
+from jitvm.machine import memory
 from jitvm.runtime.jdk import JdkError
 
 TYPE_CHECKING = False
@@ -70,12 +71,23 @@ class Image:
 
     def find_class(self, name: str) -> tuple[str, bytes] | None:
         """The module and the bytes of the class with this internal name (`java/lang/Object`)."""
+        found = self.locate_class(name)
+        return found and (found[0], self._data[found[1]])
+
+    def locate_class(self, name: str) -> tuple[str, slice] | None:
+        """Its module, and where its bytes lie in the file."""
         package, _, base = name.rpartition("/")
         module = self.module_of(package)
         if module is None:
             return None
-        content = self._read(f"/{module}/{package}/{base}.class")
-        return None if content is None else (module, content)
+        place = self._locate(f"/{module}/{package}/{base}.class")
+        return place and (module, place)
+
+    def map_at(self, address: int) -> None:
+        """Maps the file a second time, for native code."""
+        with open(self.path, "rb", buffering=0) as file:
+            memory.reserve(len(self._data), address, mmap.PROT_READ)
+            memory.map_file(address, len(self._data), file.fileno(), 0, mmap.PROT_READ)
 
     def module_of(self, package: str) -> str | None:
         """The module that holds this package, which is written with slashes (`java/lang`)."""
@@ -96,7 +108,8 @@ class Image:
     def _look_up_module(self, package: str) -> str | None:
         if not package or "." in package:
             return None
-        entries = self._read("/packages/" + package.replace("/", ".")) or b""
+        place = self._locate("/packages/" + package.replace("/", "."))
+        entries = self._data[place] if place else b""
         if len(entries) % _PACKAGE_ENTRY.size:
             raise self._damaged(f"the entry of package {package} is malformed")
         for is_empty, module in _PACKAGE_ENTRY.iter_unpack(entries):
@@ -104,7 +117,7 @@ class Image:
                 return self._string(module).decode(errors="replace")
         return None
 
-    def _read(self, resource: str) -> bytes | None:
+    def _locate(self, resource: str) -> slice | None:
         name = resource.encode(errors="surrogatepass")
         slots = len(self._redirects)
         redirect = self._redirects[_hash(name, _HASH_MULTIPLIER) % slots]
@@ -124,7 +137,7 @@ class Image:
         start = self._resources + location[_OFFSET]
         if start + location[_SIZE] > len(self._data):
             raise self._damaged(f"{resource} is cut off")
-        return self._data[start : start + location[_SIZE]]
+        return slice(start, start + location[_SIZE])
 
     def _location(self, offset: int) -> list[int]:
         """Each attribute is a byte `kind << 3 | length - 1`, then a big-endian value."""

@@ -24,6 +24,10 @@ _INTERPRETER = (
     *("classfile/opcodes.py", "gc/allocation.py", "kernel/classes.py", "kernel/monitors.py"),
     *("kernel/inflation.py", "kernel/thread_layouts.py"),
 )
+_LINKING = (
+    *("interp/linking", "interp/file_index.py", "classfile/access.py", "classfile/pool.py"),
+    *("classfile/descriptors.py", "kernel/frame_traits.py", *_INTERPRETER),
+)
 # Name: the module whose `build()` returns the part, and its sources. The slowest comes first.
 PARTS = {
     "collector": (
@@ -38,6 +42,7 @@ PARTS = {
     ),
     "interpreter": ("jitvm.interp.generator.build", _INTERPRETER),
     "routines": ("jitvm.kernel.build", _KIT),
+    "linking": ("jitvm.interp.linking.build", _LINKING),
 }
 # What compiled methods may call besides: LLVM turns some operations into these.
 LIBRARY_CALLS = ("memcpy", "memmove", "memset", "memcmp", "bcmp", "fmod", "fmodf", "fma", "fmaf")

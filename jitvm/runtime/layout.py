@@ -4,21 +4,15 @@ from __future__ import annotations
 
 import struct
 
-from jitvm.classfile.access import (
-    ACC_ABSTRACT,
-    ACC_FINAL,
-    ACC_INTERFACE,
-    ACC_PUBLIC,
-    ACC_STATIC,
-)
-from jitvm.classfile.descriptors import kind_of, parse_method
+from jitvm.classfile.access import ACC_ABSTRACT, ACC_FINAL, ACC_INTERFACE, ACC_PUBLIC, ACC_STATIC
+from jitvm.classfile.errors import ClassFileError
 from jitvm.classfile.text import encode_modified_utf8
+from jitvm.interp.file_index import FileIndex
 from jitvm.machine import memory
 from jitvm.machine.layouts import metadata
-from jitvm.machine.layouts.metadata import DISPLAY_DEPTH, Klass, Method
+from jitvm.machine.layouts.metadata import DISPLAY_DEPTH, Klass
 from jitvm.machine.layouts.objects import OBJECT_ALIGNMENT, TYPE_SIZES, Header
 from jitvm.machine.secondaries import INDEX_ENTRIES, index_of
-from jitvm.runtime import vtables
 from jitvm.runtime.model import INJECTED_FIELDS, JClass
 from jitvm.runtime.spaces import ROOT_SIZE
 
@@ -26,8 +20,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
 
-    from jitvm.classfile.reader import ClassFile, Member
+    from jitvm.classfile.reader import ClassFile
     from jitvm.runtime.loaders import Loader
+    from jitvm.runtime.outlines import OutlinedFile
     from jitvm.runtime.spaces import ClassGroup
     from jitvm.runtime.vm import VM
 
@@ -41,11 +36,7 @@ _KINDS = {
     "java/lang/ref/PhantomReference": metadata.PHANTOM,
 }
 _ENTRY = 4  # bytes in an entry of the display and the other tables
-_MOST_SIGNATURES = 1 << 14  # that are remembered, for programs that make classes without end
-_pack_method = Method.packer(
-    "holder", "entry", "interpreter_entry", "body_entry", "argument_kinds", "argument_slots",
-    "return_type", "access", "vtable_offset",
-).pack  # fmt: skip
+_pack_index = FileIndex.packer("data", "size", "outline", "loader", "package").pack
 _write_klass = Klass.packer(
     "group", "mirror", "access", "itable", "name", "vtable_length"
 ).pack_into
@@ -59,12 +50,16 @@ def _entries(address: int, count: int) -> list[int]:
     return memory.U32[address >> 2 : (address >> 2) + count].tolist()
 
 
-def _new_klass(vm: VM, group: ClassGroup, name: str, access: int, vtable_length: int) -> Klass:
-    klass = Klass(group.allocate(vtables.offset_of(vtable_length)))
+def _new_klass(
+    vm: VM, group: ClassGroup, name: str, access: int, superclass: JClass | None, spare: int = 0
+) -> Klass:
+    """With the superclass's vtable, and room for `spare` more slots."""
+    length, vtable = superclass.klass.vtable_length if superclass else 0, Klass.vtable.offset
+    klass = Klass(group.allocate(vtable + _ENTRY * (length + spare)))
     mirror, text = group.allocate_roots(), group.store(encode_modified_utf8(name) + b"\0")
-    _write_klass(
-        memory.U8, klass, group.native, mirror, access, vm.empty_itable, text, vtable_length
-    )
+    _write_klass(memory.U8, klass, group.native, mirror, access, vm.empty_itable, text, length)
+    if superclass:
+        klass.vtable[:length] = superclass.klass.vtable[:length]
     return klass
 
 
@@ -155,66 +150,36 @@ def _set_fields(
     klass.reference_bits = -1 if bits >> 63 else bits
 
 
-def _signature(vm: VM, descriptor: str, static: int) -> tuple[int, int, int]:
-    """A Method's argument_kinds, argument_slots and return_type."""
-    parameters, result = parse_method(descriptor)
-    kinds = ("" if static else "L") + "".join(map(kind_of, parameters))
-    address = vm.argument_kinds.get(kinds)
-    if address is None:
-        address = vm.argument_kinds[kinds] = vm.boot.group.store(kinds.encode() + b"\0")
-    if len(vm.signatures) >= _MOST_SIGNATURES:
-        vm.signatures.clear()
-    slots = len(kinds) + kinds.count("J") + kinds.count("D")
-    signature = address, slots, ord("L" if result[0] == "[" else result[0])
-    vm.signatures[descriptor, static] = signature
-    return signature
-
-
-def method_records(vm: VM, klass: Klass, members: list[Member], offsets: list[int]) -> bytes:
-    """New Method structures, given their vtable offsets. Each is prepared at its first call."""
-    known, symbols = vm.signatures.get, vm.kernel.symbols
-    entry, unprepared = symbols["enter_interpreter"], symbols["enter_unprepared"]
-    records = []
-    for member, offset in zip(members, offsets, strict=True):
-        key = member.descriptor, member.flags & ACC_STATIC
-        kinds, slots, result = known(key) or _signature(vm, *key)
-        records.append(
-            _pack_method(
-                klass, entry, unprepared, unprepared, kinds, slots, result, member.flags, offset
-            )
-        )
-    return b"".join(records)
-
-
 def _traits(file: ClassFile, superclass: JClass | None, interfaces: list[JClass]) -> int:
     traits = superclass.klass.traits & ~metadata.HIDDEN_CLASS if superclass else 0
     for interface in interfaces:
         traits |= interface.klass.traits & metadata.CLONEABLE
     if file.name == "java/lang/Cloneable":
         traits |= metadata.CLONEABLE
-    index = file.method_indexes.get(("finalize", "()V"))
-    if index is not None and not file.methods[index].flags & ACC_STATIC:
-        code = file.methods[index].code
-        traits &= ~metadata.HAS_FINALIZER
-        if code is not None and len(code.bytecode) > 1:
-            traits |= metadata.HAS_FINALIZER
     return traits
+
+
+def _note_finalizer(cls: JClass) -> None:
+    method = cls.declared_method("finalize", "()V")
+    if method and not method.is_static:
+        code = method.member.code
+        cls.klass.traits &= ~metadata.HAS_FINALIZER
+        if code is not None and len(code.bytecode) > 1:
+            cls.klass.traits |= metadata.HAS_FINALIZER
 
 
 def lay_out_class(
     loader: Loader,
     group: ClassGroup,
-    file: ClassFile,
+    source: OutlinedFile,
     superclass: JClass | None,
     interfaces: list[JClass],
     *,
     hidden_name: str = "",
 ) -> JClass:
     """A hidden class is named `hidden_name`, a plus sign and its address."""
-    vm = loader.vm
-    vtable = vtables.read(superclass)
-    length, offsets, filled = vtables.assign(loader, file, superclass, vtable)
-    klass = _new_klass(vm, group, file.name, file.flags, length)
+    vm, file = loader.vm, source.file
+    klass = _new_klass(vm, group, file.name, file.flags, superclass, len(file.methods))
     klass.kind = _KINDS.get(file.name, superclass.klass.kind if superclass else metadata.INSTANCE)
     klass.traits = _traits(file, superclass, interfaces) | (
         metadata.HIDDEN_CLASS if hidden_name else 0
@@ -222,34 +187,39 @@ def lay_out_class(
     _set_supertypes(group, klass, superclass, interfaces)
     _set_fields(group, klass, file, superclass)
 
-    klass.methods = methods = group.store(method_records(vm, klass, file.methods, offsets))
-    klass.method_count = len(offsets)
-    vtable += [0] * (length - len(vtable))
-    for slot, index in filled.items():
-        vtable[slot] = methods + index * Method.SIZE
-    vtables.write(klass, vtable)
     name = f"{hidden_name}+0x{int(klass):016x}" if hidden_name else file.name
-    return vm.register(JClass(klass, name, loader, group, file, interfaces))
+    outline, package = group.store(source.outline_bytes), name.rpartition("/")[0]
+    place = loader.group.native, loader.package_number(package)
+    klass.index = group.store(_pack_index(source.address, len(file.data), outline, *place))
+    if address := vm.linking.lay_out_methods(klass, group.allocate(source.outline.tables_size), 0):
+        final = vm.method_at(address)
+        raise ClassFileError(
+            "java/lang/IncompatibleClassChangeError",
+            f"class {file.name.replace('/', '.')} overrides final method "
+            f"{final.holder.external_name}.{final.name}{final.descriptor}",
+        )
+    cls = vm.register(JClass(klass, name, loader, group, file, interfaces))
+    _note_finalizer(cls)
+    return cls
 
 
 def lay_out_array(component: JClass) -> JClass:
     vm, group = component.loader.vm, component.group
     root = vm.library_class("java/lang/Object")
-    name, vtable = "[" + component.descriptor, vtables.read(root)
+    name = "[" + component.descriptor
     access = component.flags & ACC_PUBLIC | ACC_ABSTRACT | ACC_FINAL
-    klass = _new_klass(vm, group, name, access, len(vtable))
+    klass = _new_klass(vm, group, name, access, root)
     klass.kind = metadata.PRIMITIVE_ARRAY if component.is_primitive else metadata.REFERENCE_ARRAY
     klass.element_shift = TYPE_SIZES[name[1]].bit_length() - 1
     klass.component, klass.traits = component.klass, metadata.CLONEABLE
     klass.state = metadata.INITIALIZED
     interfaces = [vm.library_class("java/lang/Cloneable"), vm.library_class("java/io/Serializable")]
     _set_supertypes(group, klass, root, interfaces)
-    vtables.write(klass, vtable)
     return vm.register(JClass(klass, name, component.loader, group, None, interfaces))
 
 
 def lay_out_primitive(vm: VM, name: str) -> JClass:
-    klass = _new_klass(vm, vm.boot.group, name, ACC_PUBLIC | ACC_ABSTRACT | ACC_FINAL, 0)
+    klass = _new_klass(vm, vm.boot.group, name, ACC_PUBLIC | ACC_ABSTRACT | ACC_FINAL, None)
     klass.kind, klass.state = metadata.PRIMITIVE, metadata.INITIALIZED
     _set_secondaries(vm.boot.group, klass, [])
     return vm.register(JClass(klass, name, vm.boot, vm.boot.group, None, []))

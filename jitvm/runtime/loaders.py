@@ -47,6 +47,7 @@ class Loader:
         self.slot = group.allocate_roots()
         self.classes: dict[str, JClass] = {}  # those that it defined or initiated, by name
         self.packages: dict[str, JModule] = {}  # of its named modules
+        self.package_numbers: dict[str, int] = {}  # see FileIndex.package
         # By descriptor: the root slot of a MethodType, and its classes that need an access check.
         self.method_types: dict[str, tuple[int, list[JClass]]] = {}
         self.constraints: dict[str, Constraint] = {}
@@ -62,6 +63,11 @@ class Loader:
         """The class that it has defined or initiated under this name."""
         vm = self.vm
         return vm.loaded_library_class(name) if self is vm.boot else self.classes.get(name)
+
+    def package_number(self, package: str) -> int:
+        """An address in its own memory, so that no other loader has the same."""
+        numbers = self.package_numbers
+        return numbers.get(package) or numbers.setdefault(package, self.group.allocate(1))
 
     def prohibition(self, verb: str, package: str) -> str:
         owner = f"Class loader (instance of): {self.description}"

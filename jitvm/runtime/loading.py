@@ -5,17 +5,20 @@ from __future__ import annotations
 from jitvm.classfile.access import ACC_FINAL
 from jitvm.classfile.descriptors import MAX_DIMENSIONS, PRIMITIVE_NAMES
 from jitvm.classfile.errors import CLASS_FORMAT_ERROR, ClassFileError
-from jitvm.classfile.reader import ClassFile
-from jitvm.machine import cache, memory
+from jitvm.interp import file_index
+from jitvm.machine import addresses, cache, memory
 from jitvm.machine.layouts.metadata import LINKED
 from jitvm.runtime import access, constraints
 from jitvm.runtime.errors import JavaError
 from jitvm.runtime.layout import lay_out_array, lay_out_class
+from jitvm.runtime.loaders import module_of
 from jitvm.runtime.members import INCOMPATIBLE
+from jitvm.runtime.outlines import OutlinedFile
 from jitvm.runtime.verdicts import Verdicts
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from jitvm.classfile.reader import ClassFile
     from jitvm.runtime.loaders import Loader
     from jitvm.runtime.model import JClass
     from jitvm.runtime.refs import Ref
@@ -120,14 +123,16 @@ def _find_boot_class(t: JThread, name: str) -> JClass | None:
     vm = t.vm
     if cls := vm.loaded_library_class(name):
         return cls
-    found, is_in_module = vm.image.find_class(name), name.rpartition("/")[0] in vm.boot.packages
+    found, is_in_module = vm.image.locate_class(name), name.rpartition("/")[0] in vm.boot.packages
     if found and (found[0] == "java.base" or is_in_module):
-        source, trusted = f"jrt:/{found[0]}", True
-    elif vm.options.boot_class_path and not is_in_module and (found := _find_appended(vm, name)):
-        source, trusted = found[0], False
+        source, address = f"jrt:/{found[0]}", addresses.IMAGE + found[1].start
+        data = memory.read(address, found[1].stop - found[1].start)
+        cls = derive_class(t, vm.boot, name, data, trusted=True, image_address=address)
+    elif vm.options.boot_class_path and not is_in_module and (added := _find_appended(vm, name)):
+        source, data = added
+        cls = derive_class(t, vm.boot, name, data, trusted=False, is_lasting=True)
     else:
         return None
-    cls = derive_class(t, vm.boot, name, found[1], trusted=trusted, is_lasting=True)
     cls.notes["source"] = source
     return publish_class(t, cls, source)
 
@@ -152,6 +157,7 @@ def derive_class(
     trusted: bool,
     hidden_in: ClassGroup | None = None,
     is_lasting: bool = False,
+    image_address: int = 0,
 ) -> JClass:
     """Makes a class that nothing knows of yet (JVMS 5.3.5). A trusted one is never verified.
 
@@ -169,7 +175,9 @@ def derive_class(
         make_room(t, len(data))
     key = cache.digest(data) if is_lasting and not trusted else None
     try:
-        file = ClassFile(data) if trusted else _read_checked(t, name, data, key)
+        checked = None if trusted else _read_checked(t, name, data, key)
+        source = OutlinedFile(vm.linking, data, checked, image_address)
+        file = source.file
         if name not in (None, file.name) and not hidden_in:
             raise t.error("java/lang/NoClassDefFoundError", f"{name} (wrong name: {file.name})")
         if file.name.startswith("java/") and loader.role not in ("boot", "platform"):
@@ -178,9 +186,10 @@ def derive_class(
         superclass, interfaces = _load_supertypes(t, loader, file)
         depth = 0 if trusted else _inheritance_depth(t, file, superclass, interfaces)
         hidden_name = (name or file.name) if hidden_in else ""
-        cls = lay_out_class(loader, group, file, superclass, interfaces, hidden_name=hidden_name)
+        cls = lay_out_class(loader, group, source, superclass, interfaces, hidden_name=hidden_name)
     except ClassFileError as error:
         raise t.error(error.kind, error.message) from None
+    _tell_kernel(cls, is_trusted=trusted, is_in_image=bool(image_address))
     if is_counted:
         group.charge(len(data), is_mortal=group is not loader.group or not loader.role)
     if trusted:
@@ -193,9 +202,24 @@ def derive_class(
     return cls
 
 
-def _read_checked(t: JThread, name: str | None, data: bytes, key: str | None) -> ClassFile:
+def _tell_kernel(cls: JClass, *, is_trusted: bool, is_in_image: bool) -> None:
+    loader, module = cls.loader, module_of(cls)
+    is_privileged = loader.role in ("boot", "platform")
+    cls.index.module = module.slot if module.name else 0
+    cls.index.traits = (
+        file_index.TRUSTED * is_trusted
+        | file_index.OPEN_TO_ALL * access.is_open_to_all(cls)
+        | file_index.IN_IMAGE * is_in_image
+        | file_index.BUILT_IN * bool(loader.role)
+        | file_index.PRIVILEGED * is_privileged
+        | file_index.SPECIAL * (is_privileged and loader.vm.binds_all_methods(cls))
+    )
+
+
+def _read_checked(t: JThread, name: str | None, data: bytes, key: str | None) -> ClassFile | None:
+    """None if an earlier run has checked it."""
     if key and t.vm.service(Verdicts).is_well_formed(key):
-        return ClassFile(data)
+        return None
     from jitvm.classfile.format_check import read_checked  # not needed by a warm start
 
     file = read_checked(data, name, preview=t.vm.options.enable_preview)

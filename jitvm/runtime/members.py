@@ -9,7 +9,10 @@ from jitvm.machine.layouts.metadata import ITABLE_HASH_SHIFT, Itable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterable
+
     from jitvm.runtime.model import JClass, JField, JMethod
+    from jitvm.runtime.spaces import ClassGroup
     from jitvm.runtime.thread import JThread
 
 INCOMPATIBLE = "java/lang/IncompatibleClassChangeError"
@@ -134,12 +137,27 @@ def _implementation(cls: JClass, resolved: JMethod) -> JMethod | None:
     return next((m for m in declared if m and not m.flags & (ACC_PRIVATE | ACC_STATIC)), None)
 
 
-def _insert(table: Itable, entry: int) -> None:
-    index = (entry & 0xFFFF_FFFF) >> ITABLE_HASH_SHIFT
-    while table.entries[index & table.mask] not in (0, entry):
-        index += 1
-    table.entries[index & table.mask] = entry
-    table.used += 1
+def _insert(table: Itable, added: Iterable[int]) -> None:
+    entries, mask, used = table.entries, table.mask, table.used
+    for entry in added:
+        index = (entry & 0xFFFF_FFFF) >> ITABLE_HASH_SHIFT
+        while entries[index & mask] not in (0, entry):
+            index += 1
+        entries[index & mask] = entry
+        used += 1
+    table.used = used
+
+
+def with_entry(group: ClassGroup, old: Itable, key: int, target: int) -> Itable:
+    """The table, or a larger one that is to replace it. The caller holds `loaders_lock`."""
+    table = old
+    if 2 * (old.used + 1) > old.mask:
+        size = max(_SMALLEST_ITABLE, 2 * (old.mask + 1))
+        table = Itable(group.allocate(Itable.SIZE + size * Itable.entries.size))
+        table.mask = size - 1
+        _insert(table, filter(None, old.entries[: old.mask + 1]))
+    _insert(table, [target << 32 | key])
+    return table
 
 
 def fill_itable(t: JThread, klass: int, key: int) -> int:
@@ -147,13 +165,5 @@ def fill_itable(t: JThread, klass: int, key: int) -> int:
     cls = t.vm.class_at(klass)
     target = select(t, cls, t.vm.method_at(key)).native
     with t.vm.loaders_lock:
-        table = old = cls.klass.itable
-        if 2 * (old.used + 1) > old.mask:
-            size = max(_SMALLEST_ITABLE, 2 * (old.mask + 1))
-            table = Itable(cls.group.allocate(Itable.SIZE + size * Itable.entries.size))
-            table.mask = size - 1
-            for entry in filter(None, old.entries[: old.mask + 1]):
-                _insert(table, entry)
-        _insert(table, target << 32 | key)
-        cls.klass.itable = table
+        cls.klass.itable = with_entry(cls.group, cls.klass.itable, key, target)
     return target

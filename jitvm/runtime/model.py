@@ -10,8 +10,10 @@ from _thread import allocate_lock
 
 from jitvm.classfile.access import ACC_INTERFACE, ACC_STATIC
 from jitvm.classfile.descriptors import PRIMITIVE_NAMES
+from jitvm.interp.file_index import FileIndex
 from jitvm.machine.layouts.metadata import HIDDEN_CLASS, Klass, Method
 from jitvm.machine.memory import U32
+from jitvm.runtime.outlines import as_text, indexed_file
 from jitvm.runtime.refs import read_value, write_value
 
 TYPE_CHECKING = False
@@ -52,6 +54,11 @@ class JField:
     def member(self) -> Member:
         return self.holder.file.fields[self.index]
 
+    @property
+    def outcome(self) -> int:
+        """What stands for it in `FileIndex.outcomes`."""
+        return self.holder.index.field_holders + U32.itemsize * self.index
+
 
 class JMethod:
     __slots__ = (
@@ -81,8 +88,9 @@ class JClass:
 
     __slots__ = (
         "klass", "name", "loader", "group", "flags", "super", "component", "resolved", "lock",
-        "notes", "_file", "_interfaces", "_methods", "_indexes", "_fields", "named_fields",
+        "notes", "_file", "_interfaces", "_methods", "_named_methods", "_fields", "named_fields",
         "_field_table", "is_interface", "is_primitive", "is_hidden", "has_file", "package",
+        "index",
     )  # fmt: skip
 
     def __init__(
@@ -99,21 +107,23 @@ class JClass:
         self.loader = loader
         self.group = group
         self.flags = klass.access
+        self.index = FileIndex(klass.index)  # null unless it has a file
         class_at = loader.vm.class_at
         self.super: JClass | None = class_at(address) if (address := klass.superclass) else None
         self.component: JClass | None = class_at(address) if (address := klass.component) else None
         self.is_interface = self.flags & ACC_INTERFACE != 0
         self.is_hidden = klass.traits & HIDDEN_CLASS != 0
-        self.has_file = klass.instance_size != 0
+        self.has_file = self.index != 0
         self.is_primitive = not (self.has_file or self.component)
         self.package: str = self.component.package if self.component else name.rpartition("/")[0]
-        self.resolved: dict[Any, Any] = {}  # by pool index, or by a tuple that starts with one
+        # What Python has resolved, by pool index or by a tuple that starts with one.
+        self.resolved: dict[Any, Any] = {}
         self.lock = allocate_lock()  # held during initialisation
         self.notes: dict[str, Any] = {}  # what other modules remember, which dies with the class
         self._file = file
         self._interfaces = interfaces
         self._methods: dict[int, JMethod] = {}
-        self._indexes: dict[tuple[str, str], int] | None = None
+        self._named_methods: dict[tuple[str, str], JMethod] = {}  # those that were asked for
         self._fields: list[JField] | None = None
         self._field_table: dict[tuple[str, str], JField] | None = None
         self.named_fields: dict[str, JField] = {}  # those that `field` has found
@@ -125,7 +135,13 @@ class JClass:
         """Breaks the cycles through an unloaded class, so that Python frees it at once."""
         for method in self._methods.values():
             del self.loader.vm.methods[method.native]
-        for table in (self.resolved, self.notes, self._methods, self.named_fields):
+        for table in (
+            self.resolved,
+            self.notes,
+            self._methods,
+            self._named_methods,
+            self.named_fields,
+        ):
             table.clear()
         self._fields = self._field_table = None
 
@@ -143,7 +159,7 @@ class JClass:
     @property
     def file(self) -> ClassFile:
         if self._file is None:
-            self._file = self.loader.vm.library_file(self.name)
+            self._file = indexed_file(self.index)
         return self._file
 
     @property
@@ -162,6 +178,10 @@ class JClass:
         if self.is_primitive:
             return _PRIMITIVE_LETTERS[self.name]
         return self.name if self.component else f"L{self.name};"
+
+    def outcome_at(self, index: int) -> int:
+        """The address of the word that says what an entry of its pool has resolved to."""
+        return self.index.outcomes + U32.itemsize * index
 
     # Its supertypes
 
@@ -212,15 +232,13 @@ class JClass:
     def methods(self) -> list[JMethod]:
         return [self.method_number(index) for index in range(self.klass.method_count)]
 
-    @property
-    def method_indexes(self) -> dict[tuple[str, str], int]:
-        if self._indexes is None:
-            self._indexes = self.file.method_indexes if self.klass.method_count else {}
-        return self._indexes
-
     def declared_method(self, name: str, descriptor: str) -> JMethod | None:
-        index = (self._indexes or self.method_indexes).get((name, descriptor))
-        return None if index is None else self._methods.get(index) or self.method_number(index)
+        method = self._named_methods.get((name, descriptor))
+        if method is None and self.has_file:
+            find = self.loader.vm.linking.find_method_index
+            if (index := find(self.klass, as_text(name), as_text(descriptor))) >= 0:
+                method = self._named_methods[name, descriptor] = self.method_number(index)
+        return method
 
     def method(self, name: str, descriptor: str) -> JMethod:
         """A method that this class or a superclass is known to have."""
@@ -233,7 +251,7 @@ class JClass:
     def fields(self) -> list[JField]:
         """The declared fields, without those that the VM injects."""
         if self._fields is None:
-            members = self.file.fields if self.has_file else []
+            members = self.file.fields if self.has_file else ()
             self._fields = [
                 JField(self, index, member.name, member.descriptor, member.flags)
                 for index, member in enumerate(members)

@@ -1,13 +1,9 @@
-"""Readies a method for its first call: binds it, and translates its bytecode."""
+"""Readies the methods that the kernel leaves to Python, and gives it room for cells."""
 
 from __future__ import annotations
 
-from _thread import allocate_lock
-
 from jitvm.classfile.access import ACC_ABSTRACT
 from jitvm.interp import entries
-from jitvm.interp.cells import NEVER_HOT
-from jitvm.interp.translation import ClassTables, Translator
 from jitvm.machine.layouts.threads import SLOT
 from jitvm.machine.memory import U64
 from jitvm.runtime.members import unimplemented
@@ -17,13 +13,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitvm.runtime.model import JMethod
     from jitvm.runtime.thread import JThread
-    from jitvm.runtime.vm import VM
-
-
-class Preparer:
-    def __init__(self, vm: VM) -> None:
-        self.translator = Translator(vm.kernel.symbols)
-        self.lock = allocate_lock()  # never held across a safepoint
 
 
 def prepare_method(t: JThread, address: int) -> None:
@@ -42,18 +31,6 @@ def prepare_method(t: JThread, address: int) -> None:
 
 def prepare_body(t: JThread, method: JMethod) -> None:
     """Gives a method of a linked class its cells, if it has none. It reaches no safepoint."""
-    preparer, native, symbols = t.vm.service(Preparer), method.native, t.vm.kernel.symbols
-    with preparer.lock:
-        code, holder = method.member.code, method.holder
-        if not native.cells:
-            tables = holder.notes.get("tables")
-            if tables is None:
-                tables = holder.notes["tables"] = ClassTables(
-                    holder.file.pool, holder.group.allocate
-                )
-            preparer.translator.translate(native, code, tables)
-            if code is None:
-                native.threshold = NEVER_HOT
-        native.body_entry = entries.body_entry(symbols, native, code)
-        if native.interpreter_entry == symbols["enter_unprepared"]:
-            native.interpreter_entry = native.body_entry
+    room = 0, 0
+    while needed := t.vm.linking.prepare_body(method.native, *room):
+        room = method.holder.group.allocate_room(needed)

@@ -1,6 +1,8 @@
 """Resolving symbolic references (JVMS 5.4.3).
 
 Each outcome is remembered in the class, and a reference that has failed fails the same way again.
+The kernel resolves the plain cases alone (interp/linking/resolution.py), and `FileIndex.outcomes`
+holds what either has resolved.
 """
 
 from __future__ import annotations
@@ -15,6 +17,7 @@ from jitvm.classfile.access import (
     ACC_PUBLIC,
 )
 from jitvm.classfile.descriptors import external_name
+from jitvm.interp.file_index import UNRESOLVABLE
 from jitvm.machine.memory import U32
 from jitvm.runtime import access, constraints, members
 from jitvm.runtime.errors import JavaError
@@ -103,10 +106,19 @@ def remembered(t: JThread, cls: JClass, key: Any, resolve: Callable[..., T], *ar
 
 
 def resolve_class(t: JThread, cls: JClass, index: int) -> JClass:
-    known = cls.resolved.get(index)
-    if type(known) is JClass:  # as it is for most of the members that name it
-        return known
-    return remembered(t, cls, index, _class_at, index)
+    """The kernel's word decides between racing threads, since it resolves classes too."""
+    word, settle = cls.outcome_at(index), t.vm.linking.settle_outcome
+    outcome = U32[word >> 2]
+    if not outcome:
+        try:
+            outcome = settle(word, remembered(t, cls, index, _class_at, index).klass, 0)
+        except JavaError:
+            is_lasting = type(cls.resolved.get(index)) is Failure
+            if not is_lasting or (outcome := settle(word, UNRESOLVABLE, 0)) == UNRESOLVABLE:
+                raise
+    if outcome == UNRESOLVABLE:
+        raise cls.resolved[index].again(t)
+    return t.vm.class_at(outcome)
 
 
 def _class_at(t: JThread, cls: JClass, index: int) -> JClass:
@@ -158,7 +170,9 @@ def find_field(t: JThread, cls: JClass | None, named: JClass, name: str, descrip
 
 def _field_at(t: JThread, cls: JClass, index: int) -> JField:
     class_index, name, descriptor = cls.file.pool.member_parts(index)
-    return find_field(t, cls, resolve_class(t, cls, class_index), name, descriptor)
+    field = find_field(t, cls, resolve_class(t, cls, class_index), name, descriptor)
+    U32[cls.outcome_at(index) >> 2] = field.outcome
+    return field
 
 
 def resolve_field(t: JThread, method: JMethod, index: int, mnemonic: str) -> JField:
@@ -267,6 +281,7 @@ def _call_at(t: JThread, cls: JClass, method: JMethod, index: int, how: str) -> 
     call = plan_call(t, cls, named, target, how)
     if target.flags & ACC_NATIVE and target is polymorphic_method(named, name):
         return t.vm.dynamic.link_polymorphic(t, cls, target, descriptor)
+    U32[cls.outcome_at(index) >> 2] = target.native
     return call
 
 
@@ -286,7 +301,10 @@ def resolve_constant(t: JThread, cls: JClass, index: int) -> int:
     A dynamic constant of primitive type is boxed, and the slot of one that is null stays null.
     """
     if cls.file.pool.tag(index) != tags.CLASS:
-        return remembered(t, cls, index, _constant_at, index)
+        word = cls.outcome_at(index) >> 2
+        if not U32[word]:
+            U32[word] = remembered(t, cls, index, _constant_at, index)
+        return U32[word]
     target = resolve_class(t, cls, index)
     slot = target.klass.mirror
     if not U32[slot >> 2]:

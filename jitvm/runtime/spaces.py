@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from jitvm.runtime.refs import Ref
 
 ROOT_SIZE = 4
+_SMALLEST_ROOM, _LARGEST_ROOM = 1 << 9, 1 << 15
 # How many bytes of class files that can be unloaded may arrive between two full collections, at
 # least. A class counts for more than its file, since Python describes it too.
 _LEAST_GROWTH, _CLASS_OVERHEAD = 16 << 20, 8 << 10
@@ -119,14 +120,14 @@ class ClassGroup:
 
     __slots__ = (
         "native", "classes", "receiver_cells", "_spaces", "_metadata", "_statics", "_roots",
-        "_kept", "_free_roots", "_files_size", "_mortal_size",
+        "_kept", "_free_roots", "_files_size", "_mortal_size", "_room_size",
     )  # fmt: skip
 
     def __init__(self, spaces: Spaces, *, permanent: bool) -> None:
         """A collection finds a group dead unless an object leads to it: see `Group`."""
         self.classes: list[JClass] = []
         self.receiver_cells: list[int] = []  # the only profiles that can name a class that dies
-        self._files_size = self._mortal_size = 0
+        self._files_size = self._mortal_size = self._room_size = 0
         self._spaces = spaces
         self._metadata = Arena(spaces.metadata)
         self._statics = Arena(spaces.statics)
@@ -151,10 +152,16 @@ class ClassGroup:
                 return start
             return arena.allocate(size)
 
-    def store(self, data: bytes | bytearray) -> int:
+    def store(self, data: bytes | memoryview) -> int:
         address = self.allocate(len(data))
         memory.U8[address : address + len(data)] = data
         return address
+
+    def allocate_room(self, least: int) -> tuple[int, int]:
+        """Metadata for the kernel to fill with cells, and its size. The sizes double."""
+        self._room_size = min(max(2 * self._room_size, _SMALLEST_ROOM), _LARGEST_ROOM)
+        size = max(least, self._room_size)
+        return self.allocate(size), size
 
     def allocate_statics(self, size: int) -> int:
         with self._spaces.lock:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 
 from jitvm.classfile.access import ACC_NATIVE
-from jitvm.kernel.frame_traits import BUILDS_THROWABLE, FORWARDS_CALL
+from jitvm.kernel.frame_traits import FORWARDS_CALL
 from jitvm.machine.layouts.metadata import HIDDEN_FRAME
 from jitvm.machine.layouts.threads import Cursor
 from jitvm.runtime.loaders import module_of
@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-    from jitvm.runtime.model import JMethod
+    from jitvm.runtime.model import JClass, JMethod
     from jitvm.runtime.refs import Ref
     from jitvm.runtime.thread import JThread
     from jitvm.runtime.vm import VM
@@ -22,25 +22,24 @@ if TYPE_CHECKING:
 _HIDDEN = "Ljdk/internal/vm/annotation/Hidden;"
 _LAMBDA_FORM = "Ljava/lang/invoke/LambdaForm$Compiled;"
 _ACCESSOR = "jdk/internal/reflect/MethodAccessorImpl"
+REFLECTED_METHOD = "java/lang/reflect/Method"
 _NATIVE_LINE = -2
 
 
+def forwards_calls(cls: JClass) -> bool:
+    """Whether it is one of reflection's accessors."""
+    return cls.super is not None and cls.super.name == _ACCESSOR
+
+
 def frame_traits(method: JMethod) -> int:
+    """Those that only the library's methods have. The kernel has set the others."""
     holder = method.holder
-    traits = HIDDEN_FRAME if holder.is_hidden else 0
-    if method.name in ("<init>", "fillInStackTrace"):
-        traits |= BUILDS_THROWABLE
-    if holder.loader.role in ("boot", "platform"):
-        annotations = method.member.annotations
-        if _HIDDEN in annotations:
-            traits |= HIDDEN_FRAME
-        if (
-            _LAMBDA_FORM in annotations
-            or (method.name == "invoke" and holder.name == "java/lang/reflect/Method")
-            or (holder.super and holder.super.name == _ACCESSOR)
-        ):
-            traits |= FORWARDS_CALL
-    return traits
+    if holder.loader.role not in ("boot", "platform"):
+        return 0
+    annotations = method.member.annotations
+    is_invoke = method.name == "invoke" and holder.name == REFLECTED_METHOD
+    forwards = _LAMBDA_FORM in annotations or is_invoke or forwards_calls(holder)
+    return HIDDEN_FRAME * (_HIDDEN in annotations) | FORWARDS_CALL * forwards
 
 
 def walk_frames(vm: VM, frame: int, anchor: int) -> Iterator[tuple[JMethod, int]]:

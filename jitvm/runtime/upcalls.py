@@ -31,7 +31,8 @@ _RUNTIME_UPCALLS = {
     "jitvm.runtime.mirrors": "create_mirror",
     # The interpreter
     "jitvm.runtime.preparation": "prepare_method",
-    "jitvm.runtime.quickening": "quicken resolve_catch add_receivers",
+    "jitvm.runtime.quickening": "resolve_class_entry resolve_instruction resolve_catch "
+    "add_receivers",
     "jitvm.runtime.failures": "throw_null_pointer find_string_class find_constructor "
     "throw_array_store throw_class_cast throw_wrong_receiver throw_stack_overflow",
     # The compiler

@@ -9,7 +9,7 @@ from _thread import RLock, allocate_lock, stack_size, start_new_thread
 
 from jitvm.classfile.access import ACC_NATIVE
 from jitvm.classfile.descriptors import PRIMITIVE_NAMES
-from jitvm.classfile.reader import ClassFile
+from jitvm.interp.file_index import PrimitiveClasses
 from jitvm.kernel.thread_layouts import MOST_MONITORS, Monitor, MonitorTable
 from jitvm.machine import addresses, memory
 from jitvm.machine.layouts.metadata import Itable, Method
@@ -20,13 +20,14 @@ from jitvm.runtime.jimage import Image
 from jitvm.runtime.kernel_image import load_kernel, reserve_address_space
 from jitvm.runtime.layout import lay_out_primitive
 from jitvm.runtime.loaders import JModule, Loader
+from jitvm.runtime.outlines import Linking
 from jitvm.runtime.perf_map import PerfMap
 from jitvm.runtime.refs import Handles, Ref, read_value
 from jitvm.runtime.snapshot.restore import restore
 from jitvm.runtime.spaces import ClassGroup, Spaces
 from jitvm.runtime.strings import STRING_MAKER, InternedStrings
 from jitvm.runtime.thread import NATIVE_HEADROOM, JThread, native_allowance
-from jitvm.runtime.traces import frame_traits
+from jitvm.runtime.traces import REFLECTED_METHOD, forwards_calls, frame_traits
 from jitvm.runtime.upcalls import Upcalls
 
 TYPE_CHECKING = False
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     T = TypeVar("T")
 
 DEFAULT_STACK_SIZE = 1 << 20
+_INTRINSIC = "intrinsic:"
 
 
 class VM:
@@ -51,9 +53,11 @@ class VM:
         self.home = jdk.find_home()
         self.image = Image(jdk.image_path(self.home))
         reserve_address_space()
+        self.image.map_at(addresses.IMAGE)
         self.globals = Globals(addresses.GLOBALS)
         self.globals.trace_depth = (options.trace_depth or sys.maxsize) * options.records_traces
         self.kernel = load_kernel()
+        self.linking = Linking(self.kernel.symbols)
         self.perf_map = PerfMap(self.kernel.symbols) if options.perf_map else None
         self.heap = Heap(options, self.kernel)
         self.handles = Handles(addresses.HANDLES, addresses.WEAK_HANDLES, "handles_top")
@@ -81,12 +85,15 @@ class VM:
         self.boot = Loader(self, "boot", ClassGroup(self.spaces, permanent=True))
         self.java_base = JModule(self.boot, "java.base")
         self.early_mirrors: list[int] = []  # the root slots of those made before their module
-        self.argument_kinds: dict[str, int] = {}
-        self.signatures: dict[tuple[str, int], tuple[int, int, int]] = {}  # see layout.py
         self.empty_itable = Itable(self.boot.group.allocate(Itable.SIZE + Itable.entries.size))
         self._primitives = {k: lay_out_primitive(self, name) for k, name in PRIMITIVE_NAMES.items()}
+        for letter, cls in self._primitives.items():
+            PrimitiveClasses(self.kernel.symbols["primitive_classes"]).by_letter[ord(letter)] = (
+                cls.klass
+            )
         self.is_assignable = memory.function_at(self.kernel.symbols["is_assignable"], 2)
 
+        self._intrinsic_holders: set[str] | None = None
         self._services: dict[object, Any] = {}
         self.tiering: Any = None
         self.recorder: Recorder | None = None
@@ -157,11 +164,13 @@ class VM:
             raise LookupError(f"{name} is not loaded")
         return cls
 
-    def library_file(self, name: str) -> ClassFile:
-        found = self.image.find_class(name)
-        if found is None:
-            raise LookupError(f"{name} has no class file")
-        return ClassFile(found[1])
+    def binds_all_methods(self, cls: JClass) -> bool:
+        """Whether `bind` may have work for a method of it that has code and no annotation."""
+        if self._intrinsic_holders is None:
+            names = (name for name in self.kernel.symbols if name.startswith(_INTRINSIC))
+            self._intrinsic_holders = {name[len(_INTRINSIC) : name.index(".")] for name in names}
+        name = cls.name
+        return name in self._intrinsic_holders or name == REFLECTED_METHOD or forwards_calls(cls)
 
     def bind(self, t: JThread, method: JMethod) -> bool:
         """Readies a method for its first call. Returns whether its entry is now an intrinsic."""
@@ -169,7 +178,7 @@ class VM:
         if method.flags & ACC_NATIVE and not native.native:
             native.native = symbols["call_python_native"]
         native.traits |= frame_traits(method)
-        intrinsic = holder.loader is self.boot and symbols.get(f"intrinsic:{method!r}")
+        intrinsic = holder.loader is self.boot and symbols.get(f"{_INTRINSIC}{method!r}")
         if intrinsic:
             native.entry = intrinsic
         return bool(intrinsic)

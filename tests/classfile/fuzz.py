@@ -55,7 +55,9 @@ def _pool_entry(rng, data, file):
 
 
 def _flags(rng, data, file):
-    places = [file.pool.end] + [member.attributes_at - 6 for member in file.fields + file.methods]
+    places = [file.pool.end] + [
+        member.attributes_at - 6 for member in (*file.fields, *file.methods)
+    ]
     data[rng.choice(places) + rng.randrange(2)] ^= 1 << rng.randrange(8)
 
 

@@ -13,7 +13,6 @@ from jitvm.interp.generator import (
     receivers,
     resolving,
     slow_paths,
-    translator,
 )
 from jitvm.interp.generator.emitter import emit_run
 from jitvm.interp.generator.handler import Handler, NamedHandler
@@ -24,7 +23,6 @@ from jitvm.machine.parts import compile_part, define_routines
 
 _SOURCES = (
     resolving,
-    translator,
     activations,
     arrays,
     bridges,

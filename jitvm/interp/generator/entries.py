@@ -13,8 +13,10 @@ from jitvm.interp.generator.frames import arguments_of, push_frame, start_method
 from jitvm.interp.generator.handler import Handler, NamedHandler, entry_handler, handler
 from jitvm.kernel import classes, monitors
 from jitvm.machine import objects
-from jitvm.machine.kit import I32, I64, PTR, REF, Value, View
+from jitvm.machine.kit import I32, I64, PTR, REF, Value, View, external
 from jitvm.machine.layouts.metadata import Method
+
+_prepare_plain_method = external("prepare_plain_method", I64, Method)
 
 
 def _callee(h: Handler) -> View:
@@ -69,7 +71,8 @@ def stack_exhausted(h: Handler) -> None:
 
 @entry_handler
 def enter_unprepared(h: Handler) -> None:
-    h.upcall("prepare_method", _callee(h))
+    with h.if_(_prepare_plain_method(h, _callee(h)) != 0):
+        h.upcall("prepare_method", _callee(h))
     calls.enter(h, _callee(h), h.pc)
 
 

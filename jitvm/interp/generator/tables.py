@@ -10,6 +10,7 @@ from jitvm.interp.generator.handler import handler_address
 from jitvm.machine.kit import I32, PTR, Kit, Value
 
 FORM_BITS = 8
+_LETTERS = [chr(code) for code in range(ord("A"), ord("[") + 1)]
 NUMBERED_FORMS = dict(enumerate(all_forms(), 1))
 
 
@@ -32,13 +33,16 @@ class Table:
         return self._k.load(I32, self._start + index * 4)
 
 
-def form_handlers(k: Kit) -> Table:
-    return Table(k, "form_handlers", [0, *map(handler_symbol, NUMBERED_FORMS.values())])
+def by_letter(name: str, rows: list[dict[str, str]], letter: Value, row: Value | int = 0) -> Value:
+    """The handler that a row has for the first letter of a descriptor."""
+    items = [handlers.get(letter, 0) for handlers in rows for letter in _LETTERS]
+    return Table(letter.k, name, items)[letter - ord(_LETTERS[0]) + row * len(_LETTERS)]
 
 
 def form_number(k: Kit, handler: Value) -> Value:
     """0 if this is no form's own handler."""
-    handlers, number = form_handlers(k), k.variable(len(NUMBERED_FORMS), I32)
+    handlers = Table(k, "form_handlers", [0, *map(handler_symbol, NUMBERED_FORMS.values())])
+    number = k.variable(len(NUMBERED_FORMS), I32)
     with k.while_(lambda: (number.value != 0) & (handlers[number.value] != handler.to(I32))):
         number.value -= 1
     return number.value

@@ -36,6 +36,9 @@ class Group(Struct):
 
     next = Pointer("Group")
     roots = Pointer("RootRange", shared=True)
+    classes = Pointer("Itable", shared=True)  # a loader's, by the hashes of their names; or 0
+    room = Field("ptr32")  # free metadata, for the cells of methods
+    room_end = Field("ptr32")
     permanent = Field("u8")
     marked = Field("u8")
     dead = Field("u8")  # set by a full collection, which has then cleared its roots
@@ -71,6 +74,7 @@ class Klass(Struct):
     field_offsets = Field("ptr32")  # u32s in the order of the class file; a static's address
     fields_end = Field("u32")  # instance_size before alignment
     name = Field("ptr32")  # modified UTF-8, ending in a zero byte
+    index = Field("ptr32")  # its FileIndex; 0 for arrays and primitive types
     vtable_length = Field("u32")
     vtable = Array("ptr32")
 

@@ -12,7 +12,7 @@ from jitvm.classfile.instructions import decode_at
 from jitvm.interp.profiles import read_profile
 from jitvm.jit.ir.symbols import STABLE
 from jitvm.machine.layouts import metadata
-from jitvm.runtime.answers import sites
+from jitvm.runtime.answers import resolved, sites
 from jitvm.runtime.answers.earlier import add_earlier
 from jitvm.runtime.answers.names import (
     LAMBDA_FORM,
@@ -163,7 +163,7 @@ class Answers:
         )
 
     def _caught(self, key: MemberKey, index: int) -> str | None:
-        cls = sites.resolved_class(self.names.method(key).holder, index)
+        cls = resolved.class_at(self.names.method(key).holder, index)
         return self.names.of_class(cls) if cls else None
 
     def _stack_kinds(self, key: MemberKey, bci: int) -> str:

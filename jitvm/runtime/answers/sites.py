@@ -5,13 +5,13 @@ from __future__ import annotations
 import struct
 
 from jitvm.classfile import pool as tags
-from jitvm.classfile.access import ACC_ABSTRACT, ACC_FINAL
+from jitvm.classfile.access import ACC_ABSTRACT
 from jitvm.classfile.descriptors import MAX_DIMENSIONS
 from jitvm.classfile.opcodes import ARRAY_TYPES
 from jitvm.machine.layouts.metadata import INITIALIZED
-from jitvm.runtime.answers import ahead
+from jitvm.machine.memory import U32
+from jitvm.runtime.answers import resolved
 from jitvm.runtime.loading import array_class, find_loaded
-from jitvm.runtime.model import JClass, JField
 from jitvm.runtime.resolution import VIRTUAL, Call, call_key
 
 TYPE_CHECKING = False
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
     from jitvm.classfile.instructions import Instruction
     from jitvm.runtime.answers.names import Names
-    from jitvm.runtime.model import JMethod
+    from jitvm.runtime.model import JClass, JField, JMethod
 
     Site = dict[str, Any]  # the attributes of a jit.queries.Site
 
@@ -38,12 +38,11 @@ def describe_site(
 ) -> Site | None:
     mnemonic, index, cls = instruction.mnemonic, instruction.operands[0], method.holder
     if mnemonic in _FIELD_OPCODES:
-        field = cls.resolved.get(index) or (ran_earlier and ahead.field_ahead(cls, index))
-        return _field_site(names, method, mnemonic, field) if isinstance(field, JField) else None
+        field = resolved.field_of(method, instruction, ahead=ran_earlier)
+        return _field_site(names, mnemonic, field) if field else None
     if mnemonic.startswith("invoke"):
-        how = mnemonic[len("invoke") :]
-        key = call_key(method, index, how, instruction.bci)
-        call = cls.resolved.get(key) or (ran_earlier and ahead.call_ahead(cls, index, how))
+        key = call_key(method, index, mnemonic[len("invoke") :], instruction.bci)
+        call = cls.resolved.get(key) or resolved.call_of(method, instruction, ahead=ran_earlier)
         if not isinstance(call, Call):
             return None
         site = describe_call(names, call, f"{names.of_class(cls)}@{'.'.join(map(str, key))}")
@@ -54,9 +53,7 @@ def describe_site(
         return _constant_site(names, cls, index)
     if mnemonic == "newarray":
         return {"klass": names.of_class(array_class(names.vm.primitive(ARRAY_TYPES[index])))}
-    named = resolved_class(cls, index)
-    if named is None and ran_earlier and cls.resolved.get(index) is None:
-        named = ahead.class_ahead(cls, index)
+    named = resolved.class_at(cls, index, ahead=ran_earlier)
     if named is None:
         return None
     if mnemonic == "anewarray":
@@ -67,13 +64,6 @@ def describe_site(
     if mnemonic != "new":
         return site
     return None if named.flags & ACC_ABSTRACT else _with_state(names, site, named)
-
-
-def resolved_class(cls: JClass, index: int) -> JClass | None:
-    named = cls if index == cls.file.this_index else cls.resolved.get(index)
-    if named is None and cls.loader.role == "boot" and cls.notes.get("trusted"):
-        return find_loaded(cls.loader, cls.file.pool.class_name(index))
-    return named if isinstance(named, JClass) else None
 
 
 def _with_state(names: Names, site: Site, cls: JClass) -> Site:
@@ -93,14 +83,7 @@ def describe_call(names: Names, call: Call, path: str) -> Site:
     return site
 
 
-def _field_site(names: Names, method: JMethod, mnemonic: str, field: JField) -> Site | None:
-    if field.is_static != mnemonic.endswith("static"):
-        return None
-    if mnemonic[0] == "p" and field.flags & ACC_FINAL:
-        initializer = "<clinit>" if field.is_static else "<init>"
-        is_late = method.name != initializer and method.holder.file.major >= 53
-        if is_late or method.holder is not field.holder:
-            return None
+def _field_site(names: Names, mnemonic: str, field: JField) -> Site:
     descriptor = field.descriptor
     site: Site = {"field": names.of_field(field), "type": descriptor[0].replace("[", "L")}
     if len(descriptor) > 1 and mnemonic[0] == "g":
@@ -122,10 +105,10 @@ def _constant_site(names: Names, cls: JClass, index: int) -> Site | None:
             (value,) = struct.unpack(">" + type_.lower(), data)
         return {"type": type_, "value": value}
     if tag == tags.CLASS:
-        named = resolved_class(cls, index)
+        named = resolved.class_at(cls, index)
         return {"klass": names.of_class(named)} if named else None
-    slot = cls.resolved.get(index)
-    if not isinstance(slot, int):
+    slot = U32[cls.outcome_at(index) >> 2]
+    if not slot:
         return None
     constant = names.vm.root(slot)
     type_ = pool.dynamic(index)[2][0] if tag == tags.DYNAMIC else "L"

@@ -5,25 +5,26 @@ from __future__ import annotations
 import marshal
 import os
 import sys
-from typing import Any
 
 from jitvm.classfile import pool as tags
 from jitvm.classfile.access import ACC_ABSTRACT
 from jitvm.classfile.instructions import Instruction, decode
-from jitvm.interp.cells import Catch, Cell, CodeInfo, cell_at
+from jitvm.interp.cells import Catch, Cell, CodeInfo, cell_at, handler_symbol
 from jitvm.machine import addresses, cache, memory
 from jitvm.machine.layouts.metadata import INITIALIZED
 from jitvm.runtime import initialization, members, quickening
 from jitvm.runtime.known import load_known_classes
 from jitvm.runtime.loading import find_loaded
-from jitvm.runtime.model import JClass, JField, JMethod
+from jitvm.runtime.model import JClass, JMethod
 from jitvm.runtime.options import Options
 from jitvm.runtime.preparation import prepare_body, prepare_method
-from jitvm.runtime.resolution import INTERFACE, Call, polymorphic_method
+from jitvm.runtime.resolution import polymorphic_method
 from jitvm.runtime.snapshot import restore
 from jitvm.runtime.snapshot.contents import chosen_classes
 from jitvm.runtime.thread import JThread
 from jitvm.runtime.vm import VM
+
+_ITABLE_CALLS = ("invokevirtual.itable", "invokevirtual.itable.checked")
 
 
 def _can_resolve(cls: JClass, instruction: Instruction) -> bool:
@@ -41,27 +42,31 @@ def _can_resolve(cls: JClass, instruction: Instruction) -> bool:
     return tag == tags.STRING
 
 
-def _link_method(t: JThread, method: JMethod) -> None:
+def _link_method(t: JThread, method: JMethod, called: set[int]) -> None:
+    """Adds the methods that it calls through an itable to `called`."""
     native, cls, code = method.native, method.holder, method.member.code
     prepare_method(t, native)
     prepare_body(t, method)
     if code is None:
         return
     unresolved = t.vm.kernel.symbols["resolve"]
+    itable_calls = [t.vm.kernel.symbols[handler_symbol(form)] for form in _ITABLE_CALLS]
     for instruction in decode(code.bytecode):
-        if instruction.mnemonic in quickening.QUICKENERS:
-            cell = cell_at(native, instruction.bci)
-            if Cell(cell).handler == unresolved and _can_resolve(cls, instruction):
-                quickening.quicken(t, native, cell, instruction.bci)
+        cell = cell_at(native, instruction.bci)
+        if Cell(cell).handler == unresolved and _can_resolve(cls, instruction):
+            t.vm.kernel.call("quicken", native, cell, instruction.bci)
+            t.check()
+            if Cell(cell).handler in itable_calls:
+                called.add(Cell(cell).operand)
     for number, (*_, index) in enumerate(code.handlers):
         if index and find_loaded(cls.loader, cls.file.pool.class_name(index)):
             row = CodeInfo(native.code_info).catches + number * Catch.SIZE
             quickening.resolve_catch(t, native, row)
 
 
-def _fill_itable(t: JThread, cls: JClass, called: set[JMethod]) -> None:
+def _fill_itable(t: JThread, cls: JClass, called: set[int]) -> None:
     for interface in cls.all_interfaces():
-        for method in filter(called.__contains__, interface.methods):
+        for method in (method for method in interface.methods if method.native in called):
             found = members.lookup_method(cls, method.name, method.descriptor)
             if found and not found.flags & ACC_ABSTRACT:
                 members.fill_itable(t, cls.klass, method.native)
@@ -81,40 +86,22 @@ def _link_library(t: JThread) -> list[JClass]:
     for name in chosen_classes(vm.home, vm.image):
         t.load(name)
     classes = list(vm.boot.classes.values())
+    called: set[int] = set()
     for cls in classes:
         t.mirror(cls)
         _initialize_if_trivial(t, cls)
         for method in cls.methods:
             if not method.flags & ACC_ABSTRACT:
-                _link_method(t, method)
-    outcomes = (outcome for cls in classes for outcome in cls.resolved.values())
-    called = {c.target for c in outcomes if isinstance(c, Call) and c.dispatch == INTERFACE}
+                _link_method(t, method, called)
     for cls in classes:
         if not cls.flags & ACC_ABSTRACT:
             _fill_itable(t, cls, called)
     return classes
 
 
-def _saved(outcome: Any) -> tuple[int, ...]:
-    if isinstance(outcome, Call):
-        interface = outcome.interface.klass if outcome.interface else 0
-        return restore.CALL, int(outcome.target.native), outcome.dispatch, int(interface)
-    if isinstance(outcome, JField):
-        return restore.FIELD, int(outcome.holder.klass), outcome.index
-    if isinstance(outcome, JClass):
-        return restore.CLASS, int(outcome.klass)
-    return restore.ROOT, int(outcome)
-
-
-def _record(t: JThread, cls: JClass) -> tuple[Any, ...]:
-    outcomes = marshal.dumps({key: _saved(outcome) for key, outcome in cls.resolved.items()})
-    start = cls.group.store(outcomes)
-    return int(cls.klass), *initialization.plan(t, cls), start, start + len(outcomes)
-
-
 def make(t: JThread) -> bytes:
     vm = t.vm
-    classes = {cls.name: _record(t, cls) for cls in _link_library(t)}
+    classes = {cls.name: (int(cls.klass), *initialization.plan(t, cls)) for cls in _link_library(t)}
     strings = {text: vm.boot.group.hold(string) for text, string in vm.interned.items()}
     vm.heap.collect()
     spaces = restore.spaces_of(vm)
@@ -124,7 +111,9 @@ def make(t: JThread) -> bytes:
         regions.append((len(data), len(piece)))
         data += piece + bytes(-len(piece) % addresses.PAGE)
     tops = [space.top for space in spaces]
-    contents = marshal.dumps((regions, tops, vm.early_mirrors, vm.argument_kinds, strings, classes))
+    contents = marshal.dumps(
+        (regions, tops, vm.early_mirrors, vm.boot.package_numbers, strings, classes)
+    )
     return bytes(data + contents + len(data).to_bytes(restore.TRAILER, "little"))
 
 

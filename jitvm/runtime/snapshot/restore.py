@@ -9,7 +9,6 @@ from jitvm.classfile.text import decode_modified_utf8
 from jitvm.machine import cache, memory
 from jitvm.machine.layouts.metadata import Klass
 from jitvm.runtime.model import JClass
-from jitvm.runtime.resolution import Call
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,54 +17,23 @@ if TYPE_CHECKING:
     from jitvm.runtime.spaces import Space
     from jitvm.runtime.vm import VM
 
-# The kinds of saved outcome of a resolution. The rest of each tuple is addresses and indexes.
-CLASS, FIELD, CALL, ROOT = range(4)
 TRAILER = 8  # the file ends with the offset of its table of contents
 _SOURCES = ("runtime", "interp", "classfile/reader.py", "classfile/pool.py")
 _SMALLEST_HEAP = 16 << 20  # the saved objects would crowd a smaller one
 
 
-class SavedOutcomes(dict):  # type: ignore[type-arg]
-    """`JClass.resolved` for a class of the snapshot. `get` also finds what was resolved ahead."""
-
-    __slots__ = ("_vm", "_saved")
-
-    def __init__(self, vm: VM, saved: memoryview) -> None:
-        self._vm = vm
-        self._saved: Any = saved
-
-    def get(self, key: Any, default: Any = None) -> Any:
-        if key in self:
-            return self[key]
-        saved = self._saved
-        if isinstance(saved, memoryview):
-            saved = self._saved = marshal.loads(saved)
-        return self.setdefault(key, self._outcome(*saved[key])) if key in saved else default
-
-    def _outcome(self, kind: int, address: int, number: int = 0, interface: int = 0) -> Any:
-        vm = self._vm
-        if kind == CALL:
-            return Call(
-                vm.method_at(address), number, vm.class_at(interface) if interface else None
-            )
-        if kind == FIELD:
-            return vm.class_at(address).fields[number]
-        return vm.class_at(address) if kind == CLASS else address
-
-
 class Snapshot:
     def __init__(self, vm: VM, classes: dict[str, tuple[Any, ...]]) -> None:
         self._vm = vm
-        # By name: the Klass, its plan of initialisation, and where its outcomes lie.
+        # By name: the Klass, and its plan of initialisation.
         self.classes = classes
 
     def find(self, name: str) -> JClass | None:
         record = self.classes.get(name)
         if record is None:
             return None
-        vm, (klass, first, initializer, start, end) = self._vm, record
+        vm, (klass, first, initializer) = self._vm, record
         cls = JClass(Klass(klass), name, vm.boot, vm.boot.group)
-        cls.resolved = SavedOutcomes(vm, memory.U8[start:end])
         cls.notes |= {"trusted": True, "plan": (first, initializer)}
         return vm.boot.classes.setdefault(name, vm.classes.setdefault(klass, cls))
 
@@ -105,7 +73,7 @@ def restore(vm: VM) -> Snapshot | None:
             return None
     file, data = opened
     start = int.from_bytes(data[-TRAILER:], "little")
-    regions, tops, mirrors, kinds, strings, classes = marshal.loads(data[start:-TRAILER])
+    regions, tops, mirrors, packages, strings, classes = marshal.loads(data[start:-TRAILER])
     *mapped, objects, covering = regions
     for space, top, (offset, size) in zip(spaces_of(vm), tops, mapped, strict=True):
         memory.map_file(space.start, size, file, offset, memory.READ_WRITE)
@@ -115,6 +83,6 @@ def restore(vm: VM) -> Snapshot | None:
     vm.globals.roots_top = vm.spaces.roots.top
     vm.heap.adopt(data[objects[0] : sum(objects)], data[covering[0] : sum(covering)])
     vm.early_mirrors += mirrors
-    vm.argument_kinds |= kinds
+    vm.boot.package_numbers = packages
     vm.interned.permanent = strings
     return Snapshot(vm, classes)

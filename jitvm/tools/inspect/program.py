@@ -35,7 +35,7 @@ class Program:
 
     def member(self, method: MethodKey) -> Member | None:
         """None for a method that the VM made, or whose class was unloaded."""
-        members = self.file(method.holder).methods if method.holder in self._class_files else []
+        members = self.file(method.holder).methods if method.holder in self._class_files else ()
         return next((m for m in members if (m.name, m.descriptor) == method[1:]), None)
 
     def code(self, method: MethodKey) -> Code | None:

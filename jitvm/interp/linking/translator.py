@@ -25,11 +25,12 @@ from jitvm.interp.forms import RESOLVED_LATE, SHARED
 from jitvm.interp.generator.handler import handler_address
 from jitvm.interp.generator.jumps import case_at
 from jitvm.interp.generator.tables import Table
+from jitvm.interp.linking.files import number
 from jitvm.machine.kit import I8, I16, I32, I64, PTR, VOID, Kit, Value, View, routine
 from jitvm.machine.layouts.threads import CELL
 
 _JUMP_FORMATS = (opcodes.BRANCH, opcodes.BRANCH_WIDE)
-_FORMAT_NUMBERS = {name: number for number, name in enumerate(dict.fromkeys(FORMATS))}
+_FORMAT_NUMBERS = {name: n for n, name in enumerate(dict.fromkeys(FORMATS))}
 _LOOP_SIZE = size_of(LoopCell)
 
 
@@ -68,22 +69,14 @@ def _row(opcode: int) -> _Row:
     )
 
 
-def _number(address: Value, type_: str, *, signed: bool = True) -> Value:
-    """A big-endian number, as at least 32 bits."""
-    number = address.k.load(type_, address, align=1)
-    if type_ != I8:
-        number = address.k.intrinsic("bswap", type_, number)
-    return number if type_ == I64 else number.to(I32) if signed else number.unsigned(I32)
-
-
 class _Instruction:
     def __init__(self, k: Kit, bytecode: Value, bci: Value) -> None:
         self.k, self.bci, self.start = k, bci, bytecode + bci
-        self.opcode = _number(self.start, I8, signed=False)
+        self.opcode = number(self.start, I8, signed=False)
         self._switch = bytecode + ((bci + 4) & ~3)
 
     def row(self, column: str, opcode: Value | None = None) -> Value:
-        items = [getattr(_row(number), column) for number in range(len(FORMS))]
+        items = [getattr(_row(each), column) for each in range(len(FORMS))]
         return Table(self.k, f"opcode_{column}", items)[self.opcode if opcode is None else opcode]
 
     def has(self, *formats: str) -> Value:
@@ -91,12 +84,12 @@ class _Instruction:
         return (wanted >> self.row("format")) & 1 != 0
 
     def is_(self, mnemonic: str, offset: int = 0) -> Value:
-        return _number(self.start + offset, I8, signed=False) == OPCODE[mnemonic]
+        return number(self.start + offset, I8, signed=False) == OPCODE[mnemonic]
 
     def jump_offset(self) -> Value:
-        offset = self.k.variable(_number(self.start + 1, I16))
+        offset = self.k.variable(number(self.start + 1, I16))
         with self.k.if_(self.has(opcodes.BRANCH_WIDE)):
-            offset.value = _number(self.start + 1, I32)
+            offset.value = number(self.start + 1, I32)
         return offset.value
 
     def loops(self) -> Value:
@@ -111,7 +104,7 @@ class _Instruction:
         return self.has(opcodes.TABLE_SWITCH, opcodes.LOOKUP_SWITCH)
 
     def word(self, index: Value | int) -> Value:
-        return _number(self._switch + index * 4, I32)
+        return number(self._switch + index * 4, I32)
 
     def _by_sort(self, table: Value, lookup: Value) -> Value:
         return self.k.select(self.is_("tableswitch"), table, lookup)
@@ -207,18 +200,18 @@ class _Writer:
             ((opcodes.SHORT,), I16, True),
         ):
             with k.if_(instruction.has(*formats)):
-                cell.operand = _number(start + 1, type_, signed=signed)
+                cell.operand = number(start + 1, type_, signed=signed)
         with k.if_(instruction.has(opcodes.INCREMENT)):
-            cell.operand = _number(start + 2, I8) << 16 | _number(start + 1, I8, signed=False)
+            cell.operand = number(start + 2, I8) << 16 | number(start + 1, I8, signed=False)
         with k.if_(instruction.has(*_JUMP_FORMATS)):
             cell.operand = self._target(instruction.jump_offset())
             with k.if_(instruction.loops()):
                 cell.handler = instruction.row("backward")
         with k.if_(instruction.is_("wide")):
-            cell.handler = instruction.row("handler", _number(start + 1, I8, signed=False))
-            cell.operand = _number(start + 2, I16, signed=False)
+            cell.handler = instruction.row("handler", number(start + 1, I8, signed=False))
+            cell.operand = number(start + 2, I16, signed=False)
             with k.if_(instruction.is_("iinc", 1)):
-                cell.operand |= _number(start + 4, I16) << 16
+                cell.operand |= number(start + 4, I16) << 16
         with k.if_(instruction.is_switch()):
             self._switch(cell.view(SwitchCell))
 
@@ -242,16 +235,16 @@ class _Writer:
 def _leave_for_later(instruction: _Instruction, cell: View, data: Value, offsets: Value) -> None:
     """Only an ldc of a plain number needs no resolving."""
     k, index = instruction.k, cell.operand
-    cell.operand = ~(instruction.opcode << 16 | index)
+    cell.operand = -1
     with k.if_(instruction.is_("ldc") | instruction.is_("ldc_w") | instruction.is_("ldc2_w")):
         entry = data + k.load(I32, offsets + index * 4)
         tag = k.load(I8, entry)
         with k.if_((tag == pool.INTEGER) | (tag == pool.FLOAT)):
             cell.handler = handler_address(k, handler_symbol("iconst"))
-            cell.operand = _number(entry + 1, I32)
+            cell.operand = number(entry + 1, I32)
         with k.if_((tag == pool.LONG) | (tag == pool.DOUBLE)):
             cell.handler, cell.operand = handler_address(k, handler_symbol("lconst")), 0
-            cell.view(WideCell).value = _number(entry + 1, I64)
+            cell.view(WideCell).value = number(entry + 1, I64)
 
 
 @routine(VOID, PTR, I64, PTR, PTR, I64, PTR, PTR, CodeInfo)

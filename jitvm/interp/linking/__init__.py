@@ -1,0 +1,1 @@
+"""The part of the kernel that reads class files: it lays out, translates and resolves."""
