@@ -19,7 +19,7 @@ from jitvm.jit.loops.predication import predicate_loops
 from jitvm.jit.loops.residues import subtract_moduli
 from jitvm.jit.loops.unrolling import unroll_by_profile, unroll_short_loops
 from jitvm.jit.passes.boxes import expand_boxes
-from jitvm.jit.passes.branches import remove_branches
+from jitvm.jit.passes.branches import divert_stores, remove_branches
 from jitvm.jit.passes.dead_code import remove_dead_code
 from jitvm.jit.passes.escape import remove_allocations
 from jitvm.jit.passes.finals import reuse_finals
@@ -67,6 +67,7 @@ PASSES: tuple[tuple[str, Pass], ...] = (
     ("after_nests", _prune_loops),
     ("division", divide_by_invariants),
     ("strips", strip_long_loops),
+    ("diverting", divert_stores),
     ("neighbours", share_checks),
     ("threading", thread_switches),
     ("polls", insert_polls),

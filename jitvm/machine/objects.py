@@ -76,8 +76,11 @@ def card_of(address: Value) -> Value:
 
 def mark_card(address: Value) -> None:
     """The card is that of the very slot, for objects and arrays alike."""
-    k = address.k
-    k.store(card_of(address), k.typed(I8, addresses.CARD_DIRTY), alias="card")
+    dirty_card(card_of(address))
+
+
+def dirty_card(card: Value) -> None:
+    card.k.store(card, card.k.typed(I8, addresses.CARD_DIRTY), alias="card")
 
 
 def mark_cards(start: Value, size: Value) -> None:

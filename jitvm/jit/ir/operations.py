@@ -98,6 +98,9 @@ _TABLE: tuple[tuple[str, str, str, int], ...] = (
     ("store_volatile", "[holder,] value -> V", "a FieldRef", BARRIER),
     ("load_element", "array, index -> any", "the element's type", READS | REMOVABLE),
     ("store_element", "array, index, value -> V", "the element's type", WRITES),
+    # These two touch nothing unless the condition holds, and only then must the place exist.
+    ("store_field_if", "Z, [holder,] value -> V", "a FieldRef", WRITES),
+    ("store_element_if", "Z, array, index, value -> V", "the element's type", WRITES),
     (
         "array_copy",
         "source, start, target, start, count -> V; all checked; may overlap; count may be 0",

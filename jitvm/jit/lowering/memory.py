@@ -110,6 +110,22 @@ def _store_element(k: MethodKit, node: Node, array: Value, index: Value, value: 
     objects.store_value(node.attr, address, value, alias=alias_of(node), fresh=fresh)
 
 
+def _store_if(k: MethodKit, node: Node, condition: Value, *inputs: Value) -> None:
+    *place, value = inputs
+    if node.op == "store_element_if":
+        type_, address = node.attr, element_address(node, *place)
+    else:
+        type_, address = node.attr.type, _field_address(k, node, tuple(place))
+    discarded = k.thread.self.address_of("discarded")
+
+    def chosen(wanted: Value) -> Value:
+        return k.unpredictable_select(condition, wanted, discarded.to(I64).to(wanted.type))
+
+    objects.store_value(type_, chosen(address), value, alias=alias_of(node), fresh=True)
+    if type_ == "L" and origin(node.inputs[-1]).op != "const":
+        objects.dirty_card(chosen(objects.card_of(address)))
+
+
 def _fills_new_array(copy: Node) -> bool:
     """Whether it copies to the start of an array that nothing has written or shared yet."""
     target, start, nodes = origin(copy.inputs[2]), origin(copy.inputs[3]), copy.block.nodes
@@ -202,6 +218,8 @@ RULES: dict[str, Rule] = {
     "store_volatile": _store_field,
     "load_element": _load_element,
     "store_element": _store_element,
+    "store_field_if": _store_if,
+    "store_element_if": _store_if,
     "array_copy": _array_copy,
     "publish": lambda k, _node, _value: k.fence("release"),
     "lock": lambda k, _node, value: monitors.lock(k, value),

@@ -53,6 +53,7 @@ class Thread(Struct):
     collector = Array("i64", 8)
     synchronizer = Array("i64", 16)
     jni = Array("i64", 8)
+    discarded = Field("i64")  # takes the stores of paths that compiled code runs in vain
     spill = Array("i64", SPILL_WORDS)  # never live across a safepoint
 
 
