@@ -34,6 +34,8 @@ _LLVM_OPTIONS = (
     "-simplifycfg-branch-fold-threshold=0",
     # Pairing two scalars saves little, and puts shuffles into a loop's chain of results.
     "-slp-threshold=3",
+    # After each change, CodeGenPrepare goes on with the blocks it touched and not from the start.
+    "-cgpp-huge-func=0",
 )
 # Below this, LLVM's standard pipeline gains a few percent and triples the time, so it can wait.
 _TIGHT_SHARE = 0.2
