@@ -78,6 +78,7 @@ def _run_subcommand(name: str, arguments: list[str]) -> int:
     # The output may be closed, or have an encoding that lacks the letters of a name.
     output = STDOUT if sys.stdout else os.devnull
     sys.stdout = open(output, "w", errors="backslashreplace", closefd=not sys.stdout)  # noqa: SIM115
+    sys.stderr = sys.stderr or open(os.devnull, "w")  # noqa: SIM115
     try:
         status = int(importlib.import_module(SUBCOMMANDS[name]).main(arguments))
         sys.stdout.flush()
