@@ -1,7 +1,7 @@
 """The `-XX:` flags: those that jitvm obeys, and HotSpot's, which it accepts so that scripts run.
 
-A flag of HotSpot's that changes what a program observes is obeyed or refused. One that asks for
-output is ignored with a warning, and one that only tunes in silence.
+A flag of HotSpot's that asks for output, or changes what a program observes, is obeyed or else
+ignored with a warning. One that only tunes is ignored in silence.
 """
 
 from __future__ import annotations
@@ -138,31 +138,14 @@ VALUES = {
     "RecordFile": _set_record_file,
 }
 
-#: Flags that would change what a program does, each with the values that do not. `-` never does.
-REFUSED: dict[str, tuple[str, ...]] = {
-    "AOTMode": ("auto", "off", "on", "record"),
-    "AbortVMOnException": ("",),
-    "AllowParallelDefineClass": (),
-    "DiagnoseSyncOnValueBasedClasses": ("0", "2"),
-    "MaxJNILocalCapacity": ("65536",),
-    "PauseAtExit": (),
-    "PauseAtStartup": (),
-    "PrintFlagsInitial": (),
-    "PrintSharedArchiveAndExit": (),
-    "RelaxAccessControlCheck": (),
-    "RestoreMXCSROnJNICalls": (),
-    "SelfDestructTimer": ("0",),
-    "ShowHiddenFrames": (),
-    "WhiteBoxAPI": (),
-    "hashCode": ("5",),
-}
-
-#: How the names begin of flags that ask for output or a service, which is not given in silence.
+#: How the names begin of flags that do more than tune, so that silence would mislead.
 WITHOUT_EFFECT = (
-    "AOTCacheOutput", "AOTConfiguration", "ArchiveClassesAtExit", "DisplayVMOutputToStderr", "Dump",
+    "AOTCacheOutput", "AOTConfiguration", "AbortVMOnException", "AllowParallelDefineClass",
+    "ArchiveClassesAtExit", "DiagnoseSyncOnValueBasedClasses", "DisplayVMOutputToStderr", "Dump",
     "EnableJVMCI", "HeapDumpAfterFullGC", "HeapDumpBeforeFullGC", "HeapDumpOnOutOfMemoryError",
-    "LogCompilation", "LogVMOutput", "ManagementServer", "OnError", "Print",
-    "StartFlightRecording", "Trace", "UseEpsilonGC",
+    "LogCompilation", "LogVMOutput", "ManagementServer", "MaxJNILocalCapacity", "OnError",
+    "PauseAt", "Print", "RelaxAccessControlCheck", "RestoreMXCSROnJNICalls", "SelfDestructTimer",
+    "ShowHiddenFrames", "StartFlightRecording", "Trace", "UseEpsilonGC", "WhiteBoxAPI", "hashCode",
 )  # fmt: skip
 
 #: Flags that HotSpot 25 still takes in any form, with the version that took their meaning away.
@@ -217,9 +200,6 @@ def apply_flag(options: Options, flag: str, *, ignore_unknown: bool) -> None:
     elif name in VALUES:
         if not VALUES[name](options, value):
             raise bad_vm_option(improper)
-    elif name in REFUSED:
-        if sign != "-" and value not in REFUSED[name]:
-            raise bad_vm_option(f"-XX:{flag}: jitvm does not support this flag")
     elif name.startswith(WITHOUT_EFFECT) and sign != "-" and name != "PrintWarnings":
         warn(f"Ignoring option {name}, which jitvm does not support")
 

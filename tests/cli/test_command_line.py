@@ -69,7 +69,7 @@ def test_docs_list_every_option():
     words = [*vm_options.EXACT, *vm_options.PREFIXED, *command_line.WITH_VALUE]
     words += [*command_line.VERSION_REQUESTS, *command_line.ALIASES, *command_line.UNSUPPORTED]
     words += [*command_line.HELP, *flags.SWITCHES, *flags.NUMBERS, *flags.VALUES]
-    words += [*command_line.DEPRECATED, *flags.REFUSED, *flags.OBSOLETE]
+    words += [*command_line.DEPRECATED, *flags.OBSOLETE]
     assert [word for word in [*words, *flags.WITHOUT_EFFECT] if word.rstrip("=:") not in page] == []
 
 
@@ -102,14 +102,14 @@ def test_priority_of_variables():
     assert parse("-Da=3 Foo", **variables).vm_arguments == ["-Da=1", "-Da=2", "-Da=3", "-Da=4"]
 
 
-@pytest.mark.parametrize("flag", ["+ShowHiddenFrames", "hashCode=2", "AOTMode=create"])
-def test_flag_that_would_change_behaviour_is_refused(flag):
-    with pytest.raises(Stop, match="jitvm does not support this flag"):
-        parse(f"-XX:{flag} Foo")
+@pytest.mark.parametrize("flag", ["+ShowHiddenFrames", "hashCode=2"])
+def test_flag_that_would_change_behaviour_is_ignored_with_a_warning(flag, capfd):
+    assert parse(f"-XX:{flag} Foo").main == "Foo"
+    assert "which jitvm does not support" in capfd.readouterr().err
 
 
 def test_flag_that_asks_for_output_is_not_ignored_in_silence(capfd):
-    parse("-XX:+PrintFlagsFinal -XX:-HeapDumpOnOutOfMemoryError -XX:+UseZGC -XX:hashCode=5 Foo")
+    parse("-XX:+PrintFlagsFinal -XX:-HeapDumpOnOutOfMemoryError -XX:+UseZGC Foo")
     warning = "jitvm warning: Ignoring option PrintFlagsFinal, which jitvm does not support"
     assert capfd.readouterr().err == warning + "\n"
 
