@@ -111,6 +111,30 @@ def _descent(g):
     )
 
 
+def _filter(g):
+    """For `branches` and `diverting`: a test that nothing predicts, around stores."""
+    steps = (
+        *(
+            "ys[taken++] = xs[k];",
+            "us[taken] = vs[k];",
+            "bs[k] = (byte) taken++;",
+            "xs[k] = ys[k];",
+        ),
+        *("p.i += k;", "t += q.i;", "u += xs[k];", "p.next = q;", "escaped = p;", "count++;"),
+    )
+    yes, no = ([g.pick(*steps) for _ in range(g.pick(*sizes))] for sizes in ((1, 2, 3), (0, 1, 1)))
+    rare = g.pick("", "", "if (xs[k] > ys[k])")
+    return _block(
+        "int taken = 0;",
+        "for (int k = 0; k < n + 12; k++) if (xs[k] < ys[k]) {",
+        yes,
+        f"}} else {rare} {{",
+        no,
+        "} else { z++; if (k > 9) break; }" if rare else "}",
+        "t += taken;",
+    )
+
+
 def _litter(g):
     """For `rooms` and `boxes`."""
     steps = [
@@ -162,7 +186,7 @@ def _long_nest(g):
 
 _IDIOMS = (
     *(_search, _final_reads, _interpreter, _interpreter, _residues, _axes, _pairs, _window),
-    *(_descent, _litter, _two_exits, _long_nest, _long_nest),
+    *(_descent, _filter, _filter, _litter, _two_exits, _long_nest, _long_nest),
 )
 
 

@@ -30,7 +30,7 @@ static void tiled(int[] a, int n) {
 static void indirect(int[] a, int[] at) {
     for (int i = 0; i < at.length; i++) a[at[i] & 3 | at[i]] = 0;
 }
-static void protectedByTest(int[] a, int n) { for (int i = 0; i < n; i++) if (i > 9) a[i] = 0; }
+static void protectedByTest(int[] a, int n) { for (int i = 0; i < n; i++) if (i > 0) a[i] = 0; }
 static void recurrence(int[] a, int n) { for (int i = 1; i < n; i++) a[i] = a[i - 1] * 3 + i; }
 static void rivals(int[] a, int[] b, int n) {
     for (int i = 1; i < n; i++) { a[i] = a[i - 1] * 3; b[i] = i; }
