@@ -22,6 +22,9 @@ class Outline(Struct):
     method_count = Field("u32")
     attributes_at = Field("u32")
     end = Field("u32")
+    static_size = Field("u32")  # of the static fields of primitive type
+    static_references = Field("u32")
+    has_constants = Field("u32")  # 0 if no static field has an attribute
     members_mask = Field("u32")
     tables_size = Field("u32")  # the bytes that `lay_out_methods` needs
     starts = Array("u32")  # of each entry of the pool, then of each field, then of each method

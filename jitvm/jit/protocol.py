@@ -18,6 +18,9 @@ ASK, COMPILED, REFUSED = range(3)
 # A hasty compilation inlines little and guesses less, so that a long queue moves. The usual one
 # runs LLVM's standard pipeline only on tight loops, and a thorough one on everything.
 HASTY, USUAL, THOROUGH = range(3)
+# FieldRef.trust. A trusted field never changes after its constructor or class initialiser; a stable
+# one never changes once it is not zero, and neither do the elements of an array that it holds.
+MUTABLE, TRUSTED, STABLE = range(3)
 _LENGTH = 4
 _CHUNK = 1 << 16
 

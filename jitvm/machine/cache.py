@@ -12,6 +12,10 @@ import time
 from _blake2 import blake2b  # hashlib would load OpenSSL at each start
 from zlib import crc32
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 PACKAGE = os.path.dirname(os.path.dirname(__file__))
 _CHECKSUM = 4
 LIMIT_VARIABLE = "JITVM_CACHE_LIMIT"
@@ -88,7 +92,9 @@ def note_growth(size: int) -> None:
         trim(folder(), limit())
 
 
-def open_mapped(name: str) -> tuple[int, memoryview] | None:
+def open_mapped(
+    name: str, crc: Callable[[memoryview], int] = crc32
+) -> tuple[int, memoryview] | None:
     """An open cache file and its contents; None if it is missing, damaged or not this user's alone.
 
     Files are replaced whole and never changed, so a mapping stays as it was checked.
@@ -102,7 +108,7 @@ def open_mapped(name: str) -> tuple[int, memoryview] | None:
                 mmap.mmap(file, 0, mmap.MAP_PRIVATE | mmap.MAP_POPULATE, mmap.PROT_READ)
             )
             contents, checksum = data[:-_CHECKSUM], data[-_CHECKSUM:]
-            if checksum == crc32(contents).to_bytes(_CHECKSUM, "little"):
+            if checksum == crc(contents).to_bytes(_CHECKSUM, "little"):
                 return file, contents
     except (OSError, ValueError):  # an empty file cannot be mapped
         pass

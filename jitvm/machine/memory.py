@@ -42,6 +42,15 @@ def address_of(function: object) -> int:
     return U64[ctypes.addressof(function) >> 3]  # type: ignore[arg-type]
 
 
+def address_of_bytes(data: memoryview) -> int:
+    """ctypes itself gives only that of a writable buffer."""
+    address, size = _WORD(), _WORD()
+    ctypes.pythonapi.PyObject_AsReadBuffer(
+        ctypes.py_object(data), *map(ctypes.byref, (address, size))
+    )
+    return address.value
+
+
 def _mapped(address: int, size: int, protection: int, flags: int, file: int, offset: int) -> int:
     result: int = _mmap(address, size, protection, _PRIVATE | flags, file, offset)
     if result == -1:

@@ -13,7 +13,12 @@ from jitvm.machine import memory
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from typing import Any, ClassVar, Self, overload
+
+    _Descriptor = object
+else:
+    _Descriptor = property
 
 # Storage type: size, and Python's view. "ptr32" is an address below 4 GiB; "ref" is a full
 # reference, which the collector must know of.
@@ -30,7 +35,7 @@ STORAGE = {
 LAYOUTS: dict[str, type[Struct]] = {}
 
 
-class Field:
+class Field(_Descriptor):
     """An integer or an untyped address. A shared field is accessed atomically."""
 
     count: int | None = None
@@ -44,20 +49,27 @@ class Field:
         self.offset = 0
         self.name = ""
 
+    def place(self, name: str, offset: int) -> None:
+        """As a property over closures, it is twice as fast as with methods of its own."""
+        self.name, self.offset = name, offset
+        view, shift = self._view, self._shift
+
+        def write(address: int, value: int) -> None:
+            view[(address + offset) >> shift] = value
+
+        property.__init__(self, self._reader(view, offset, shift), write)  # type: ignore[arg-type]
+
+    def _reader(self, view: Any, offset: int, shift: int) -> Callable[[int], Any]:
+        return lambda address: view[(address + offset) >> shift]
+
     if TYPE_CHECKING:
 
         @overload
         def __get__(self, address: None, owner: type) -> Self: ...
         @overload
         def __get__(self, address: Struct, owner: type) -> int: ...
-
-    def __get__(self, address: Struct | None, owner: type) -> Any:
-        if address is None:
-            return self
-        return self._view[(address + self.offset) >> self._shift]
-
-    def __set__(self, address: Struct, value: int) -> None:
-        self._view[(address + self.offset) >> self._shift] = value
+        def __get__(self, address: Struct | None, owner: type) -> Any: ...
+        def __set__(self, address: Struct, value: int) -> None: ...
 
 
 class Pointer(Field):
@@ -69,10 +81,13 @@ class Pointer(Field):
         super().__init__(storage, shared=shared)
         self.target = target
 
-    def __get__(self, address: Struct | None, owner: type) -> Any:
-        if address is None:
-            return self
-        return LAYOUTS[self.target](self._view[(address + self.offset) >> self._shift])
+    def _reader(self, view: Any, offset: int, shift: int) -> Callable[[int], Any]:
+        target = self.target
+        return lambda address: LAYOUTS[target](view[(address + offset) >> shift])
+
+    if TYPE_CHECKING:
+
+        def __get__(self, address: Struct | None, owner: type) -> Any: ...
 
 
 class Array(Field):
@@ -84,11 +99,18 @@ class Array(Field):
         super().__init__(storage, shared=shared)
         self.count = count
 
-    def __get__(self, address: Struct | None, owner: type) -> Any:
-        if address is None:
-            return self
-        start = (address + self.offset) >> self._shift
-        return self._view[start : start + self.count if self.count else None]
+    def _reader(self, view: Any, offset: int, shift: int) -> Callable[[int], Any]:
+        count = self.count
+
+        def read(address: int) -> Any:
+            start = (address + offset) >> shift
+            return view[start : start + count if count else None]
+
+        return read
+
+    if TYPE_CHECKING:
+
+        def __get__(self, address: Struct | None, owner: type) -> Any: ...
 
 
 class Struct(int):
@@ -103,8 +125,7 @@ class Struct(int):
         end, alignment = cls.SIZE, 1
         for name, field in vars(cls).items():
             if isinstance(field, Field):
-                field.name = f"{cls.__name__}.{name}"
-                field.offset = memory.aligned(end, field.size)
+                field.place(f"{cls.__name__}.{name}", memory.aligned(end, field.size))
                 end = field.offset + field.size * (1 if field.count is None else field.count)
                 alignment = max(alignment, field.size)
                 cls.FIELDS[name] = field

@@ -80,7 +80,8 @@ def plan(t: JThread, cls: JClass) -> tuple[list[int], int]:
     A class of the snapshot has this done ahead, and is initialised without reading its file.
     """
     if "plan" not in cls.notes:
-        _set_constants(t, cls)
+        if cls.index.outline.has_constants:
+            _set_constants(t, cls)
         first = []
         if not cls.is_interface:
             first = list(filter(None, (cls.super, *_interfaces_with_bodies(cls, set()))))

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import struct
 
-from jitvm.classfile.access import ACC_ABSTRACT, ACC_FINAL, ACC_INTERFACE, ACC_PUBLIC, ACC_STATIC
+from jitvm.classfile.access import ACC_ABSTRACT, ACC_FINAL, ACC_INTERFACE, ACC_PUBLIC
 from jitvm.classfile.errors import ClassFileError
 from jitvm.classfile.text import encode_modified_utf8
 from jitvm.interp.file_index import FileIndex
 from jitvm.machine import memory
 from jitvm.machine.layouts import metadata
 from jitvm.machine.layouts.metadata import DISPLAY_DEPTH, Klass
-from jitvm.machine.layouts.objects import OBJECT_ALIGNMENT, TYPE_SIZES, Header
+from jitvm.machine.layouts.objects import TYPE_SIZES
 from jitvm.machine.secondaries import INDEX_ENTRIES, index_of
 from jitvm.runtime.model import INJECTED_FIELDS, JClass
-from jitvm.runtime.spaces import ROOT_SIZE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
+    from collections.abc import Iterable
 
     from jitvm.classfile.reader import ClassFile
     from jitvm.runtime.loaders import Loader
@@ -42,14 +41,6 @@ _write_klass = Klass.packer(
 ).pack_into
 
 
-def _table(group: ClassGroup, entries: Sequence[int]) -> int:
-    return group.store(struct.pack(f"<{len(entries)}I", *entries)) if entries else 0
-
-
-def _entries(address: int, count: int) -> list[int]:
-    return memory.U32[address >> 2 : (address >> 2) + count].tolist()
-
-
 def _new_klass(
     vm: VM, group: ClassGroup, name: str, access: int, superclass: JClass | None, spare: int = 0
 ) -> Klass:
@@ -66,88 +57,41 @@ def _new_klass(
 def _set_supertypes(
     group: ClassGroup, klass: Klass, superclass: JClass | None, interfaces: Iterable[JClass]
 ) -> None:
-    secondaries: list[int] = []
-    if superclass:
-        klass.superclass = superclass.klass
-        klass.display[:] = superclass.klass.display
-        secondaries += superclass.secondaries()
-    for interface in interfaces:
-        secondaries += interface.secondaries()
+    above, depth = superclass.klass if superclass else None, 0
+    if above:
+        klass.superclass = above
+        klass.display[:] = above.display
+        offset = above.display_offset
+        depth = (offset - Klass.display.offset) // _ENTRY + 1 if offset else DISPLAY_DEPTH
+    own: list[int] = []
     if not klass.component:
-        depth = len(list(superclass.ancestry())) if superclass else 0
         if klass.access & ACC_INTERFACE or depth >= DISPLAY_DEPTH:
-            secondaries.insert(0, klass)
+            own.append(klass)
         else:
             klass.display[depth] = klass
             klass.display_offset = Klass.display.offset + _ENTRY * depth
-    unique = list(dict.fromkeys(secondaries))
+    for supertype in (superclass, *interfaces) if superclass else ():
+        own += supertype.secondaries()
+    unique = list(dict.fromkeys(own))
     klass.secondary_count = len(unique)
-    if superclass and len(unique) == superclass.klass.secondary_count:
-        klass.secondaries = superclass.klass.secondaries
+    if above and len(unique) == above.secondary_count:
+        klass.secondaries = above.secondaries
     else:
         _set_secondaries(group, klass, unique)
 
 
 def _set_secondaries(group: ClassGroup, klass: Klass, supertypes: list[int]) -> None:
-    klass.secondaries = _table(group, index_of(supertypes) + supertypes) + _ENTRY * INDEX_ENTRIES
+    table = struct.pack(f"<{INDEX_ENTRIES + len(supertypes)}I", *index_of(supertypes), *supertypes)
+    klass.secondaries = group.store(table) + _ENTRY * INDEX_ENTRIES
 
 
-def _pack(types: dict[int, str], start: int, offsets: list[int]) -> int:
-    """Places fields from `start` on, the largest that is aligned first, and returns their end."""
-    waiting: dict[int, list[int]] = {8: [], 4: [], 2: [], 1: []}
-    for index in sorted(types, key=lambda index: (types[index] in "L[", -index)):
-        waiting[TYPE_SIZES[types[index]]].append(index)
-    for _ in types:
-        for size, indexes in waiting.items():
-            if indexes:
-                chosen = size
-                if start % size == 0:
-                    break
-        start = (start + chosen - 1) & -chosen
-        offsets[waiting[chosen].pop()] = start
-        start += chosen
-    return start
-
-
-def _set_fields(
-    group: ClassGroup, klass: Klass, file: ClassFile, superclass: JClass | None
-) -> None:
-    injected = len(INJECTED_FIELDS.get(file.name, ()))
-    offsets = [0] * (len(file.fields) + injected)
-    instance = dict.fromkeys(range(len(file.fields), len(offsets)), "I")
-    primitives, references = {}, []
-    for index, field in enumerate(file.fields):
-        if not field.flags & ACC_STATIC:
-            instance[index] = field.descriptor[0]
-        elif field.descriptor[0] in "L[":
-            references.append(index)
-        else:
-            primitives[index] = field.descriptor[0]
-
-    if primitives:
-        base = group.allocate_statics(_pack(primitives, 0, offsets))
-        for index in primitives:
-            offsets[index] += base
-    if references:
-        base = group.allocate_roots(len(references))
-        for position, index in enumerate(references):
-            offsets[index] = base + ROOT_SIZE * position
-
-    inherited = superclass.klass if superclass else None
-    klass.fields_end = _pack(instance, inherited.fields_end if inherited else Header.SIZE, offsets)
-    klass.instance_size = memory.aligned(klass.fields_end, OBJECT_ALIGNMENT)
-    klass.field_offsets = _table(group, offsets)
-
-    traced = _entries(inherited.reference_offsets, inherited.reference_count) if inherited else []
-    is_reference = file.name == "java/lang/ref/Reference"
-    traced += sorted(
-        offsets[index]
-        for index, type_ in instance.items()
-        if type_ in "L[" and not (is_reference and file.fields[index].name == "referent")
-    )
-    klass.reference_offsets, klass.reference_count = _table(group, traced), len(traced)
-    bits = sum(1 << offset // ROOT_SIZE for offset in traced)
-    klass.reference_bits = -1 if bits >> 63 else bits
+def _set_fields(vm: VM, group: ClassGroup, klass: Klass, source: OutlinedFile) -> None:
+    outline, superclass = source.outline, klass.superclass
+    injected = len(INJECTED_FIELDS.get(source.file.name, ()))
+    words = 2 * outline.field_count + injected + (superclass and superclass.reference_count)
+    statics = (size := outline.static_size) and group.allocate_statics(size)
+    roots = (count := outline.static_references) and group.allocate_roots(count)
+    vm.linking.lay_out_fields(klass, injected, group.allocate(_ENTRY * words), statics, roots)
 
 
 def _traits(file: ClassFile, superclass: JClass | None, interfaces: list[JClass]) -> int:
@@ -185,12 +129,12 @@ def lay_out_class(
         metadata.HIDDEN_CLASS if hidden_name else 0
     )
     _set_supertypes(group, klass, superclass, interfaces)
-    _set_fields(group, klass, file, superclass)
 
     name = f"{hidden_name}+0x{int(klass):016x}" if hidden_name else file.name
     outline, package = group.store(source.outline_bytes), name.rpartition("/")[0]
     place = loader.group.native, loader.package_number(package)
     klass.index = group.store(_pack_index(source.address, len(file.data), outline, *place))
+    _set_fields(vm, group, klass, source)
     if address := vm.linking.lay_out_methods(klass, group.allocate(source.outline.tables_size), 0):
         final = vm.method_at(address)
         raise ClassFileError(

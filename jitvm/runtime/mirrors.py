@@ -6,11 +6,11 @@ from jitvm.classfile.access import ACC_ABSTRACT, ACC_FINAL, ACC_PRIVATE, ACC_PRO
 from jitvm.machine.addresses import REFERENCE_SHIFT
 from jitvm.machine.memory import U32
 from jitvm.runtime.loaders import module_of
+from jitvm.runtime.refs import Ref
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from jitvm.runtime.model import JClass
-    from jitvm.runtime.refs import Ref
     from jitvm.runtime.thread import JThread
     from jitvm.runtime.vm import VM
 
@@ -26,9 +26,9 @@ def modifiers(cls: JClass) -> int:
 
 
 def mirror_of(t: JThread, cls: JClass) -> Ref:
-    if mirror := cls.existing_mirror:
-        return mirror
-    vm = t.vm
+    vm, slot = t.vm, cls.klass.mirror
+    if narrow := U32[slot >> 2]:
+        return Ref(vm, narrow << REFERENCE_SHIFT)
     mirror = t.allocate(vm.library_class("java/lang/Class"))
     mirror["vm$klass"] = cls.klass
     mirror["modifiers"] = modifiers(cls)
@@ -40,11 +40,11 @@ def mirror_of(t: JThread, cls: JClass) -> Ref:
         mirror["componentType"] = mirror_of(t, cls.component)
     mirror["module"] = module = module_of(cls).ref
     if module is None:
-        vm.early_mirrors.append(cls.klass.mirror)
+        vm.early_mirrors.append(slot)
     with vm.loaders_lock:
         if first := cls.existing_mirror:
             return first
-        mirror.store_at(cls.klass.mirror)
+        mirror.store_at(slot)
     return mirror
 
 

@@ -11,6 +11,7 @@ from jitvm.interp.file_index import FileIndex, Outline
 from jitvm.machine import memory
 
 _LONGEST_TEXT = 0xFFFF
+_POOL_COUNT, _SMALLEST_MEMBER = slice(8, 10), 8
 
 
 class Linking:
@@ -19,6 +20,7 @@ class Linking:
     def __init__(self, symbols: dict[str, int]) -> None:
         words = PYFUNCTYPE(c_int64, c_int64, c_int64, c_int64)
         self.lay_out_methods = words(symbols["lay_out_methods"])
+        self.lay_out_fields = PYFUNCTYPE(None, *[c_int64] * 5)(symbols["lay_out_fields"])
         self.prepare_body = words(symbols["prepare_body"])
         self.settle_outcome = words(symbols["settle_outcome"])
         self.resolve_class = words(symbols["resolve_class_quietly"])
@@ -42,7 +44,8 @@ class OutlinedFile:
 
     def __init__(self, linking: Linking, data: bytes, file: ClassFile | None, address: int) -> None:
         """`file` is given if it has been read already, and `address` if it lies in the image."""
-        buffer = bytearray(Outline.SIZE + 2 * len(data) + Outline.starts.size)
+        starts = int.from_bytes(data[_POOL_COUNT]) + len(data) // _SMALLEST_MEMBER + 1
+        buffer = bytearray(Outline.SIZE + starts * Outline.starts.size)
         self.outline = Outline(addressof(c_char.from_buffer(buffer)))
         size = linking.outline_file(data, len(data), self.outline)
         if not size:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from jitvm.runtime.refs import Ref
 
 ROOT_SIZE = 4
-_SMALLEST_ROOM, _LARGEST_ROOM = 1 << 9, 1 << 15
+_SMALLEST_ROOM, _LARGEST_ROOM = 1 << 10, 1 << 17
 # How many bytes of class files that can be unloaded may arrive between two full collections, at
 # least. A class counts for more than its file, since Python describes it too.
 _LEAST_GROWTH, _CLASS_OVERHEAD = 16 << 20, 8 << 10
@@ -55,20 +55,26 @@ class Space:
 class Arena:
     """One group's share of a space. Its chunks double in size."""
 
-    __slots__ = ("space", "chunks", "top", "end")
+    __slots__ = ("space", "chunks", "top", "end", "_doublings")
 
     def __init__(self, space: Space) -> None:
         self.space = space
         self.chunks: list[tuple[int, int]] = []
-        self.top = self.end = 0
+        self.top = self.end = self._doublings = 0
+
+    def take_chunk(self, least: int) -> tuple[int, int]:
+        """Its address and its size."""
+        size = 1 << (least - 1).bit_length()
+        self.chunks.append((self.space.take(size), size))
+        return self.chunks[-1]
 
     def allocate(self, size: int) -> int:
         if self.top + size > self.end or not self.end:
             space = self.space
-            usual = min(space.smallest << len(self.chunks), space.largest)
-            chunk = max(usual, 1 << (size - 1).bit_length())
-            start = space.take(chunk)
-            self.chunks.append((start, chunk))
+            start, chunk = self.take_chunk(
+                max(size, min(space.smallest << self._doublings, space.largest))
+            )
+            self._doublings += chunk < space.largest
             self.top, self.end = start, start + chunk
         self.top += size
         return self.top - size
@@ -77,7 +83,7 @@ class Arena:
 class Spaces:
     def __init__(self, max_metaspace: int) -> None:
         end = addresses.METASPACE_END
-        self.metadata = Space(addresses.METASPACE, end, 1 << 10, 1 << 16)
+        self.metadata = Space(addresses.METASPACE, end, 1 << 10, 1 << 18)
         self.statics = Space(addresses.STATICS, addresses.STATICS_END, 64, 1 << 12)
         self.roots = Space(addresses.ROOTS, addresses.ROOTS_END, 64, 1 << 12)
         self.groups: dict[int, ClassGroup] = {}
@@ -161,7 +167,8 @@ class ClassGroup:
         """Metadata for the kernel to fill with cells, and its size. The sizes double."""
         self._room_size = min(max(2 * self._room_size, _SMALLEST_ROOM), _LARGEST_ROOM)
         size = max(least, self._room_size)
-        return self.allocate(size), size
+        with self._spaces.lock:
+            return self._metadata.take_chunk(size)
 
     def allocate_statics(self, size: int) -> int:
         with self._spaces.lock:

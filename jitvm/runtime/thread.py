@@ -6,7 +6,7 @@ from _thread import get_native_id
 
 from jitvm.classfile.descriptors import parse_method
 from jitvm.machine import memory
-from jitvm.machine.layouts.objects import ELEMENTS
+from jitvm.machine.layouts.objects import ELEMENTS, TYPE_SIZES
 from jitvm.machine.layouts.threads import Thread
 from jitvm.runtime import slots
 from jitvm.runtime.errors import JavaError
@@ -14,7 +14,7 @@ from jitvm.runtime.initialization import initialize
 from jitvm.runtime.loading import array_class, load_class
 from jitvm.runtime.members import lookup_method, select
 from jitvm.runtime.mirrors import mirror_of
-from jitvm.runtime.refs import Ref
+from jitvm.runtime.refs import Ref, write_value
 from jitvm.runtime.strings import new_string
 
 TYPE_CHECKING = False
@@ -215,8 +215,9 @@ class JThread:
 
     def array_of(self, component: JClass | str, items: Sequence[Any]) -> Ref:
         array = self.new_array(component, len(items))
+        type_, start = array.cls.name[1], array.address + ELEMENTS
         for index, item in enumerate(items):
-            array[index] = item
+            write_value(type_, start + index * TYPE_SIZES[type_], item)
         return array
 
     def byte_array(self, data: bytes) -> Ref:

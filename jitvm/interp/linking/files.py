@@ -9,10 +9,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from jitvm.classfile import pool as tags
+from jitvm.classfile.access import ACC_STATIC
 from jitvm.interp.file_index import FileIndex, Outline
 from jitvm.interp.generator.tables import Table
 from jitvm.machine.kit import I1, I8, I16, I32, I64, PTR, Kit, Value, View, external, routine
 from jitvm.machine.layouts.metadata import Klass, Method
+from jitvm.machine.layouts.objects import TYPE_SIZES
 
 WORD = 4
 MISSING = -1  # as the number of a member
@@ -107,6 +109,9 @@ class File:
 
     def this_index(self) -> Value:
         return u2(self.data + self.outline.pool_end + 2)
+
+    def name(self) -> Value:
+        return self.text(self.first(self.this_index()))
 
     def major(self) -> Value:
         return u2(self.data + 6)
@@ -216,30 +221,44 @@ class _Scanner:
         with self.k.range(0, u2(self.take(2))):
             self.take(number(self.take(_ATTRIBUTE_HEADER) + 2, I32))
 
-    def members(self, first: Value) -> tuple[Value, Value]:
-        """Their count, and that of the types in their descriptors."""
+    def _count_static(self, descriptor: Value, attributes: Value) -> None:
+        k, outline, letter = self.k, self._outline, u1(letters(descriptor))
+        outline.has_constants |= attributes
+        with k.if_((letter == ord("L")) | (letter == ord("["))):
+            outline.static_references += 1
+        with k.else_():
+            sizes = [TYPE_SIZES.get(chr(code), WORD) for code in range(256)]
+            outline.static_size += Table(k, "sizes_by_letter", sizes)[letter]
+
+    def members(self, first: Value, *, are_fields: bool) -> tuple[Value, Value]:
+        """Their count, and that of the types in the descriptors of methods."""
         k, count = self.k, u2(self.take(2))
         types = k.variable(0, I32)
         with k.range(first, first + count) as position:
             self._outline.starts[position] = self.at.value
             header = self.take(_MEMBER_HEADER)
             self._text(u2(header + 2))
-            with each_type(self._text(u2(header + 4))):
-                types.value += 1
+            descriptor = self._text(u2(header + 4))
             self.attributes()
+            if are_fields:
+                with k.if_(has(u2(header), ACC_STATIC)):
+                    self._count_static(descriptor, u2(header + _MEMBER_HEADER))
+            else:
+                with each_type(descriptor):
+                    types.value += 1
         return count, types.value
 
 
 @routine(I64, PTR, I64, Outline)
 def outline_file(k: Kit, data: Value, size: Value, outline: View) -> Value:
-    """Fills a zeroed outline with room for twice the file. Returns its size, or 0 for damage."""
+    """Fills a zeroed outline with room for all its starts. Returns its size, or 0 for damage."""
     scanner = _Scanner(k, data, size, outline)
     scanner.pool()
     scanner.take(6)  # the flags, the class and its superclass
     scanner.take(u2(scanner.take(2)) * 2)
     entries: Value = outline.pool_count
-    fields, _ = scanner.members(entries)
-    methods, types = scanner.members(entries + fields)
+    fields, _ = scanner.members(entries, are_fields=True)
+    methods, types = scanner.members(entries + fields, are_fields=False)
     outline.field_count, outline.method_count = fields, methods
     outline.attributes_at = scanner.at.value
     scanner.attributes()

@@ -103,7 +103,7 @@ def lay_out_methods(k: Kit, klass: View, tables: Value) -> int:
     index.outcomes = tables + count * Method.SIZE
     index.field_holders = index.outcomes + outline.pool_count * WORD
     index.members = index.field_holders + fields * WORD
-    index.name_hash = hash_text(file.text(file.first(file.this_index())))
+    index.name_hash = hash_text(file.name())
     with k.range(0, fields) as member:
         k.store(index.field_holders + member * WORD, klass.to(I32))
     with k.range(0, fields + count) as member:

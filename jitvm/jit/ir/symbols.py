@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from jitvm.classfile.descriptors import kind_of, parse_method
+from jitvm.jit.protocol import MUTABLE
 
 Symbol = tuple[str, Any]
 MemberKey = tuple[str, str, str]  # the holder's key, a name and a descriptor
@@ -131,11 +132,6 @@ class FieldRef:
 
     def __repr__(self) -> str:
         return f"{self.holder}.{self.name}"
-
-
-# FieldRef.trust. A trusted field never changes after its constructor or class initialiser; a stable
-# one never changes once it is not zero, and neither do the elements of an array that it holds.
-MUTABLE, TRUSTED, STABLE = range(3)
 
 
 class Box:

@@ -9,7 +9,8 @@ from jitvm.classfile.descriptors import kind_of
 from jitvm.jit.compilation import Compilation
 from jitvm.jit.ir.graph import NOT_NULL, Block, Facts, Graph, Node, Position, origin
 from jitvm.jit.ir.operations import BARRIER, EFFECTS, FLOATING, PURE
-from jitvm.jit.ir.symbols import MUTABLE, STABLE, ClassRef
+from jitvm.jit.ir.symbols import ClassRef
+from jitvm.jit.protocol import MUTABLE, STABLE
 from jitvm.jit.simplify import algebra, classes
 from jitvm.jit.simplify.knowledge import Knowledge
 from jitvm.jit.simplify.memory import Alias, Memory, Place, common

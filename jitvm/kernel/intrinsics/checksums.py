@@ -89,6 +89,12 @@ update_crc32, update_crc32c = (
 )
 
 
+@routine(I64, PTR, I64)
+def checksum_of_file(k: Kit, data: Value, size: Value) -> Value:
+    """For Python: what zlib's crc32 gives, several times as fast."""
+    return (~update_crc32(k, -1, data, size.to(I32))).unsigned(I64)
+
+
 def _stored(byte: Value) -> Value:
     place = byte.k.allocate(I8)
     byte.k.store(place, byte.to(I8))

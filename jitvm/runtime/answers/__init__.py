@@ -10,7 +10,7 @@ from jitvm.classfile.access import ACC_ABSTRACT, ACC_FINAL
 from jitvm.classfile.descriptors import MAX_DIMENSIONS
 from jitvm.classfile.instructions import decode_at
 from jitvm.interp.profiles import read_profile
-from jitvm.jit.ir.symbols import STABLE
+from jitvm.jit.protocol import STABLE
 from jitvm.machine.layouts import metadata
 from jitvm.runtime.answers import resolved, sites
 from jitvm.runtime.answers.earlier import add_earlier

@@ -11,7 +11,7 @@ from _thread import allocate_lock
 
 from jitvm.bytecode.analysis import statics_assigned_late
 from jitvm.classfile.access import ACC_ENUM, ACC_FINAL, ACC_SYNTHETIC
-from jitvm.jit.ir.symbols import MUTABLE, STABLE, TRUSTED
+from jitvm.jit.protocol import MUTABLE, STABLE, TRUSTED
 from jitvm.runtime.loading import find_loaded
 from jitvm.runtime.members import lookup_field
 from jitvm.runtime.refs import Ref

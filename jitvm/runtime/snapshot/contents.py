@@ -1,7 +1,7 @@
 """Which classes of java.base the snapshot holds.
 
 The JDK's `lib/classlist` names what a start loads. To that we add what most programs go on to use.
-Each megabyte of snapshot costs every start about half a millisecond, for its checksum.
+Each megabyte of snapshot costs every start about a fifth of a millisecond, for its checksum.
 """
 
 from __future__ import annotations

@@ -63,13 +63,17 @@ def restore(vm: VM) -> Snapshot | None:
     """The VM has loaded no class yet, so its spaces hold just what the snapshot's maker's did."""
     if not vm.options.snapshot or vm.options.verbose_class or vm.heap.max_size < _SMALLEST_HEAP:
         return None
+
+    def crc(data: memoryview) -> int:
+        return vm.kernel.call("checksum_of_file", memory.address_of_bytes(data), len(data))
+
     name = file_name(vm)
-    opened = cache.open_mapped(name)
+    opened = cache.open_mapped(name, crc)
     if opened is None:
         from jitvm.runtime.kernel_build import build_snapshot  # slow to import, and rarely needed
 
         build_snapshot(name, vm.home)
-        if (opened := cache.open_mapped(name)) is None:
+        if (opened := cache.open_mapped(name, crc)) is None:
             return None
     file, data = opened
     start = int.from_bytes(data[-TRAILER:], "little")
