@@ -43,3 +43,8 @@ def test_no_lane_divides_by_a_zero_that_the_program_avoids(same_as_java, case):
     source = (Path(__file__).parent / "Unreached.java").read_text()
     flags = "-XX:CompileThreshold=200", "-XX:DisablePass=nest_costs"
     same_as_java(source, *EAGER, *flags, args=[case])
+
+
+def test_nothing_runs_ahead_of_the_test_that_makes_it_safe(same_as_java):
+    source = (Path(__file__).parent / "Moved.java").read_text()
+    same_as_java(source, *EAGER, "-XX:CompileThreshold=200", "-XX:DisablePass=nest_costs")

@@ -69,3 +69,9 @@ def test_overflow_never_makes_a_negative_polynomial_pass(tree, values):
     passes = value_of(writer.not_negative([poly]))
     assert exact(poly) >= 0 or not passes
     assert passes or exact(poly) < 0 or poly.fits("J")
+
+
+def test_substituting_keeps_a_term_that_an_earlier_one_has_turned_into():
+    a, b = (Node("parameter", "I", [], index) for index in range(2))
+    swapped = (Poly.of(a) * 2 + Poly.of(b) * 3).substitute({a: Poly.of(b), b: Poly.of(a)})
+    assert swapped == Poly.of(b) * 2 + Poly.of(a) * 3

@@ -91,7 +91,7 @@ def check_store(frame: Frame, array: Node, value: Node) -> Node:
         return value
 
     def check_object() -> Node:
-        component = asm.emit("component_of", "P", [asm.class_of(array)])
+        component = asm.emit("component_of", "P", [array])
         passes = asm.emit("is_subtype", "Z", [asm.class_of(value), component])
         frame.check(passes, "store", value, None, value)
         return value

@@ -174,6 +174,7 @@ class Block:
     """
 
     __slots__ = (
+        "counted_at",
         "depth",
         "dominator",
         "end",
@@ -200,6 +201,7 @@ class Block:
         self.state: State | None = None
         self.position: Position | None = None
         self.hints: frozenset[str] = frozenset()  # of a loop's header; see `loops.hints`
+        self.counted_at: Position | None = None  # the test to which the hint COUNTED refers
         self.dominator: Block | None = None
         self.index = -1
         self.depth = 0  # in the tree of dominators

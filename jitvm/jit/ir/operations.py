@@ -52,7 +52,7 @@ _TABLE: tuple[tuple[str, str, str, int], ...] = (
     # Arithmetic. On conditions, `and`, `or` and `xor` are the logical ones. An `add` whose
     # attribute is EXACT does not wrap.
     *((name, "a, b -> same", "", _VALUE) for name in ("add", "sub", "mul", "and", "or", "xor")),
-    *((name, "a, b -> same; an integral b is not 0", "", _VALUE) for name in ("div", "rem")),
+    *((name, "a, b -> same; any integer if b is 0", "", _VALUE) for name in ("div", "rem")),
     *((name, "a, I -> same", "", _VALUE) for name in ("shl", "shr", "ushr")),
     *((name, "a, b -> same; integers only", "", _VALUE) for name in ("min", "max")),
     *((name, "a, b -> I: -1, 0 or 1", "", _VALUE) for name in ("cmp", "cmpl", "cmpg")),
@@ -80,7 +80,7 @@ _TABLE: tuple[tuple[str, str, str, int], ...] = (
     ("refine", "value -> same; never moves up", "", REMOVABLE),
     # Classes
     ("class_of", "object, not null -> P", "", _VALUE),
-    ("component_of", "P of an array class -> P", "", _VALUE),
+    ("component_of", "array of references, not null -> P", "", _VALUE),
     ("class_of_mirror", "Class object, not null -> P", "", _VALUE),
     ("virtual_method", "P -> P, an entry of its vtable", "as for call_virtual", _VALUE),
     ("has_finalizer", "P -> Z", "", _VALUE),

@@ -16,6 +16,7 @@ from jitvm.jit.loops.speculation import Entrance, count_of
 from jitvm.jit.loops.tree import find_loops
 from jitvm.jit.loops.writer import Writer
 from jitvm.jit.passes.phis import remove_redundant_phis
+from jitvm.jit.simplify.numbers import RANGES
 
 _REASON = "distinct"
 _MOST_CARRIED = 8
@@ -143,11 +144,12 @@ class _Carrier:
             span = self._span(load, rival)
             if span is not None:
                 ends = [entrance.polynomial(end, "I") for end in span]
-                for relation in ("gt", "lt"):
-                    ways.append(
-                        entrance.combine("and", [entrance.compare(relation, e, 0) for e in ends])
-                    )
                 assert self.induction.counter is not None
+                # In more iterations, the distance could wrap around to the sign that it had.
+                is_short = entrance.not_negative([-self.induction.counter.last + RANGES["I"][1]])
+                for relation in ("gt", "lt"):
+                    signs = [entrance.compare(relation, end, 0) for end in ends]
+                    ways.append(entrance.combine("and", [is_short, *signs]))
                 ways.append(entrance.is_empty(self.induction.counter))
             entrance.require(entrance.combine("or", ways), _REASON)
         elif (load.base, check) not in self.separated:

@@ -42,6 +42,8 @@ class Induction:
                     self.steps[phi] = step
         self.starts = {phi: expand(phi.inputs[0], lambda _: False) for phi in self.steps}
         tests = (block for block, _ in loop.exits if block in loop.own_blocks)
+        if loop.header.counted_at is not None:  # since then, another test may have become linear
+            tests = (block for block in tests if block.end.position is loop.header.counted_at)
         self.counter = next(filter(None, map(self._counter, tests)), None)
 
     def expand(self, value: Node, type_: str = "") -> Poly:

@@ -47,7 +47,7 @@ class Lifter:
         for atom in poly.atoms():
             self.keep_exact(atom)
         low, high = self._sign(stride)
-        if high > 0 or not stride:
+        if high > 0 or low >= 0:
             self._add(induction.at(poly, Poly({})))
         if low < 0:
             self._add(self._at_limit(poly, stride) or induction.at(poly, self.counter.last))

@@ -59,6 +59,7 @@ class _Plan:
             return
         self.conditions[LIMIT] = list(counter.needs)
         self.loop.header.hints |= {hints.COUNTED}
+        self.loop.header.counted_at = counter.test.end.position
         self._bound_work(inner)
         for phi in self.loop.header.phis:
             if phi in counter.exact or phi in self.exact:

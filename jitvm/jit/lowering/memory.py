@@ -199,7 +199,7 @@ RULES: dict[str, Rule] = {
     "new_in_room": _new_in_room,
     "prefetch": _prefetch,
     "class_of": lambda _k, _node, value: objects.class_of(value),
-    "component_of": lambda _k, _node, klass: klass.view(Klass).component,
+    "component_of": lambda _k, _node, array: objects.class_of(array).view(Klass).component,
     "virtual_method": lambda _k, node, klass: classes.select_virtual(
         klass.view(Klass), node.attr[1]
     ),

@@ -5,6 +5,7 @@ from __future__ import annotations
 from jitvm.jit.ir.graph import Node
 from jitvm.jit.ir.operations import EXACT, OSR_LOCK
 from jitvm.jit.lowering.method_kit import MethodKit, Rule, llvm_type
+from jitvm.jit.simplify.types import range_of
 from jitvm.kernel.intrinsic import all_intrinsics
 from jitvm.machine import arithmetic
 from jitvm.machine.kit import I32, I64, REF, Value
@@ -34,11 +35,19 @@ def _operate_in_range(k: MethodKit, node: Node, a: Value, b: Value) -> Value:
 
 
 def _divide(k: MethodKit, node: Node, a: Value, b: Value) -> Value:
-    dividends, divisors = node.inputs[0].facts, node.inputs[1].facts
-    if node.type not in _BITS or divisors is None or divisors[0] <= -1 <= divisors[1]:
+    """It never traps, so it may run ahead of its test. Below that test, LLVM drops the `select`."""
+    if node.type not in _BITS:
         return _operate(k, node, a, b)
-    is_unsigned = divisors[0] >= 0 and dividends is not None and dividends[0] >= 0
-    return a.binary(("u" if is_unsigned else "s") + node.op, b)
+    dividends, divisors = map(range_of, node.inputs)
+    is_unsigned = min(dividends[0], divisors[0]) >= 0
+    if node.inputs[1].op == "const" and divisors[0] > 0:
+        return a.binary(("u" if is_unsigned else "s") + node.op, b)
+    one = k.typed(b.type, 1)
+    if is_unsigned:
+        return a.binary("u" + node.op, k.select(b == 0, one, b))
+    if divisors[0] >= 0:
+        return a.binary("s" + node.op, k.intrinsic("smax", b.type, b, one))
+    return _operate(k, node, a, k.select(b == 0, one, b))
 
 
 def _compare(_k: MethodKit, node: Node, a: Value, b: Value) -> Value:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from jitvm.jit.compilation import Compilation
 from jitvm.jit.ir.graph import Graph, Node
 from jitvm.jit.passes.dead_code import remove_dead_code
+from jitvm.jit.passes.proofs import pin_unproved_loads
 from jitvm.jit.passes.simplify import simplify
 
 
 def tidy(graph: Graph, compilation: Compilation) -> None:
     simplify(graph, compilation)
     remove_dead_code(graph, compilation)
+    pin_unproved_loads(graph)
     compilation.tidied = _contents(graph)
 
 

@@ -23,7 +23,8 @@ def _class_of(s: Simplifier, node: Node) -> Node | None:
 
 
 def _component_of(s: Simplifier, node: Node) -> Node | None:
-    (klass,) = node.inputs
+    """It takes the array, since its class may be known above the test that it is an array."""
+    klass = s.class_of(node.inputs[0])
     component = klass.attr.component if klass.op == "symbol" else None
     return s.graph.symbol(component) if component else None
 

@@ -11,7 +11,6 @@ from jitvm.jit.loops.induction import stride_of
 from jitvm.jit.loops.nests.paths import ALWAYS
 from jitvm.jit.loops.nests.shape import Nest, RefusedError, Shape
 from jitvm.jit.loops.polynomials import Poly, expand
-from jitvm.jit.simplify.numbers import BITS
 
 Reach = frozenset[Nest] | None
 _STEEPEST = 2
@@ -111,9 +110,8 @@ class Lanes:
     def _is_harmless(self, node: Node, nest: Nest) -> bool:
         """Whether lanes that have left the loop may go on running it."""
         if node.op != "guard":
-            return bool(EFFECTS[node.op] & PURE) or node.op == "refine"
-        if any(map(divides, nest.nodes())):
-            return False  # the guard might be what keeps a divisor from being zero
+            # An object's header may be read only because the loop has tested the reference.
+            return bool(EFFECTS[node.op] & PURE) or (node.op == "refine" and node.type != "L")
         is_in_body = nest.tests_first and node.block is not nest.loop.header
         return is_in_body and node.attr == "unreached" and self.shape.when[node] == ALWAYS
 
@@ -253,19 +251,9 @@ class Lanes:
         if node.op == "trip" or not self.shape.contains(node):
             return []
         if not self.shape.is_header_phi(node):
-            return [*self.shape.prerequisites(node), *self._enabling_trips(node)]
+            return self.shape.prerequisites(node)
         nest = self.shape.home(node)
         return [node.inputs[0], *nest.induction.steps[node].atoms(), nest.trip]
-
-    def _enabling_trips(self, node: Node) -> list[Node]:
-        """A divisor may be safe only while an inner loop runs, as `m` is under `j < m`."""
-        shape = self.shape
-        if not divides(node) or node in shape.stand_ins or node.inputs[1].op != "refine":
-            return []
-        proof = node.inputs[1]
-        return (
-            [nest.trip for nest in shape.home(proof).chain()[1:]] if shape.contains(proof) else []
-        )
 
     def reach_of_all(self, nodes: Iterable[Node]) -> Reach:
         total: frozenset[Nest] = frozenset()
@@ -275,7 +263,3 @@ class Lanes:
                 return None
             total |= found
         return total
-
-
-def divides(node: Node) -> bool:
-    return node.op in ("div", "rem") and node.type in BITS

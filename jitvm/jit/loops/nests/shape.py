@@ -19,6 +19,7 @@ from jitvm.jit.loops.nests.paths import ALWAYS, Paths
 from jitvm.jit.loops.nests.selects import Maker, integer
 from jitvm.jit.loops.predication import IN_RANGE
 from jitvm.jit.loops.tree import Loop
+from jitvm.jit.passes.proofs import is_unproved
 from jitvm.jit.simplify.types import narrowed
 
 EXIT, RARE = "exit", "rare"  # the reasons of the guards that stand for branches
@@ -77,6 +78,9 @@ class Shape:
         self._homes: dict[Block, Nest] = {}
         self._edges: dict[tuple[Block, Block], Paths] = {}
         self._maker = Maker(self.nodes, self._homes)
+        # Whether nothing but its counter ends the loop.
+        may_leave = skips_rare or any(node.op == "guard" for node in loop.nodes())
+        self._is_whole = len(loop.exits) == self.root.is_counted and not may_leave
         if not self.root.is_counted and (loop.children or not self.root.induction.steps):
             raise RefusedError("its number of iterations is not known when it starts")
         self._flatten(self.root)
@@ -207,7 +211,7 @@ class Shape:
             raise RefusedError(_complaint(node))
         if op == "refine" and node.type == "L" and when != ALWAYS:
             self._prove_reference(nest, node, when)
-        elif op in _MAY_FAULT and self._is_conditional_proof(node.inputs[1]):
+        elif op in _MAY_FAULT and self._may_fault_in_lanes(node):
             if op in ("div", "rem"):
                 raise RefusedError("a division in it is safe only because of an `if` around it")
             length = self._maker.make(node.block, "array_length", "I", node.inputs[0])
@@ -246,8 +250,22 @@ class Shape:
         self.nodes.append(proof)
         self.stand_ins[node] = proof
 
-    def _is_conditional_proof(self, value: Node) -> bool:
-        return value in self.justifiers and value.op == "refine" and self.when[value] != ALWAYS
+    def _may_fault_in_lanes(self, node: Node) -> bool:
+        """In those that would not run it."""
+        proof = node.inputs[1]
+        if proof in self.justifiers and proof.op == "refine" and self.when[proof] != ALWAYS:
+            return True
+        return node.op == "load_element" and is_unproved(node, self._keeps_range)
+
+    def _keeps_range(self, phi: Node) -> bool:
+        """Whether the phi of a loop stays in its known range in all lanes."""
+        if not self.contains(phi):
+            return True
+        nest = self.home(phi)
+        is_entered = not any(outer in self.masks for outer in nest.chain())
+        return is_entered and (
+            nest is not self.root or phi in nest.induction.steps or self._is_whole
+        )
 
     def _prove_reference(self, nest: Nest, proof: Node, when: Paths) -> None:
         known, facts = proof.inputs[0].facts, proof.facts

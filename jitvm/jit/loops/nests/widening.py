@@ -8,12 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from jitvm.jit.ir.graph import Graph, Node, origin
+from jitvm.jit.ir.graph import Graph, Node
 from jitvm.jit.ir.operations import EXACT, vector_type
 from jitvm.jit.loops.accesses import LOADS, STORES
 from jitvm.jit.loops.fragments import VECTOR, Fragment
 from jitvm.jit.loops.nests.inner_loops import run_inner_loop
-from jitvm.jit.loops.nests.lanes import divides
 from jitvm.jit.loops.nests.paths import ALWAYS
 from jitvm.jit.loops.nests.ragged import run_tail
 from jitvm.jit.loops.nests.schedule import Schedule
@@ -91,9 +90,6 @@ class Widener(Fragment):
 
     def copy(self, node: Node, type_: str, inputs: list[Node]) -> Node:
         self.position = node.position or self.position
-        if divides(node) and type_ == node.type and self._may_be_zero(node.inputs[1]):
-            is_zero = self.compare("eq", inputs[1], 0)
-            inputs = [inputs[0], self.select(is_zero, self.graph.const(type_, 1), inputs[1])]
         copy = self.emit(node.op, type_, *inputs, attr=node.attr)
         if type_ == node.type and self.shape.when.get(node) == ALWAYS:
             copy.facts = node.facts
@@ -111,12 +107,8 @@ class Widener(Fragment):
             original = self._originals.get(node)
             return original is not None and len(self.shape.home(original).chain()) <= depth
 
-        risky = (n for n in nodes if divides(n) or any(v.type in "LP" for v in n.inputs))
+        risky = (n for n in nodes if any(v.type in "LP" for v in n.inputs))
         return {node for node in risky if not was_outside(node)}
-
-    def _may_be_zero(self, divisor: Node) -> bool:
-        """In a lane that has left its loop, or never comes to it. Its result is not used."""
-        return divisor.op != "guard" and self.shape.contains(origin(divisor))
 
     def stepped(self, phi: Node, count: int) -> Node:
         """A counter of the root, that many iterations after lane 0."""

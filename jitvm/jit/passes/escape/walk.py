@@ -180,6 +180,8 @@ def _header(path: Path, node: Node, inputs: list[Node]) -> bool:
     klass, path.plan.may_reveal_more = virtual.facts.klass, True
     if node.op == "array_length":
         return _replace(path, node, graph.const("I", len(virtual.values)))
+    if node.op == "component_of":
+        return klass.component is not None and _replace(path, node, graph.symbol(klass.component))
     if node.op == "class_of":
         return _replace(path, node, graph.symbol(klass))
     return _replace(path, node, graph.const("Z", klass.is_subtype_of(node.attr)))
@@ -191,7 +193,7 @@ _RULES: dict[str, Callable[[Path, Node, list[Node]], bool]] = {
     **dict.fromkeys(("load_polled", "load_opaque", "load_volatile"), _load),
     **dict.fromkeys(("store_field", "store_volatile", "store_element"), _store),
     **dict.fromkeys(("lock", "unlock", "publish"), _synchronize),
-    **dict.fromkeys(("array_length", "class_of", "instance_of"), _header),
+    **dict.fromkeys(("array_length", "class_of", "component_of", "instance_of"), _header),
     "compare": _compare,
     "array_copy": _copy,
 }
