@@ -71,11 +71,13 @@ class Broker:
                 return None, USUAL
             del self._waiting[task]
             task.is_compiling = True
-        if task.code and task.code.deoptimizations < 2:
+        # Where a loop's code has served so far, a lower effort would be no gain.
+        rivals = [task] if task.code or task.osr_bci is not None else task.record.tasks.values()
+        if any(rival.code and rival.code.deoptimizations < 2 for rival in list(rivals)):
             return task, THOROUGH
         # A running loop never moves to better code.
         is_minor = task.osr_bci is None and heats[task] < _LEAST_SHARE * sum(heats.values())
-        return task, HASTY if is_minor else USUAL
+        return task, HASTY if is_minor and not task.record.has_loop_code else USUAL
 
     def _compile_now(self, t: JThread, task: Task) -> None:
         options = self._vm.options

@@ -17,7 +17,7 @@ from jitvm.runtime.tiering.code_cache import CodeCache
 from jitvm.runtime.tiering.code_space import CodeSpace, CodeSpaceFull, CompiledCode
 from jitvm.runtime.tiering.monitor import Monitor
 from jitvm.runtime.tiering.process import CompilerDied
-from jitvm.runtime.tiering.records import HOT, MOST_ATTEMPTS
+from jitvm.runtime.tiering.records import MOST_ATTEMPTS
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -143,7 +143,6 @@ class Installer:
                 self.broker.withdraw(other)
         whole, native = record.task(None), record.method.native
         if task is not whole and not whole.code:
-            whole.samples = HOT
             native.invocations, native.countdown = invocation_count(native), 0
             native.threshold = 2  # the next call, or loop, is a sample
         return code

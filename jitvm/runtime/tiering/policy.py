@@ -106,7 +106,10 @@ class Policy:
         self._installer.use_cache(t, record)
         if task.code or (task.osr_bci is not None and record.samples == 1 and record.has_code):
             return
-        is_hot = task.count_sample(time.monotonic())
+        # The time in a loop's code gives no samples, so the next call stands for it.
+        is_hot = task.count_sample(time.monotonic()) or (
+            task.osr_bci is None and record.has_loop_code
+        )
         if task.samples < _CACHE_PATIENCE and record.awaits(task) and not self._is_eager:
             return
         self._samples += task.samples > 1
@@ -167,6 +170,9 @@ class Policy:
         if code.debt > _HIGHEST_DEBT or code.deoptimizations > _MOST_DEOPTIMIZATIONS:
             self._installer.retire(task, code, f"it deoptimised {code.deoptimizations} times")
         if code.deoptimizations > 1 and needs_successor:
+            is_called_again = invocation_count(code.method.native) > 1 and not whole.is_refused
+            if is_called_again and not code.is_retired and not self.options.batch:
+                task = whole  # the loop's code can serve until the next call
             task.warm(now, _RECOMPILATION_HEAT if code.deoptimizations == 2 else 0.2)
             self.broker.submit(t, task)
 

@@ -67,6 +67,10 @@ class Record:
         return any(task.code for task in list(self.tasks.values()))
 
     @property
+    def has_loop_code(self) -> bool:
+        return any(task.code and task.osr_bci is not None for task in list(self.tasks.values()))
+
+    @property
     def can_improve(self) -> bool:
         """Whether its code counts calls, or the cache holds better."""
         whole = self.task(None)
