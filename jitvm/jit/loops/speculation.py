@@ -15,6 +15,9 @@ from jitvm.jit.loops.induction import Counter
 from jitvm.jit.loops.tree import Loop
 from jitvm.jit.loops.writer import Writer
 
+_BOLD = ("hoisted guess", "range guess")  # about checks that only some iterations meet
+_BUSY, _CALL = 120, 80  # nodes in an iteration, and for a call
+
 
 class Entrance(Writer):
     """Writes at the end of a loop's preheader."""
@@ -26,7 +29,20 @@ class Entrance(Writer):
     def may_guess(self, reason: str) -> bool:
         state = self.loop.header.state
         queries = self._compilation.queries
-        return state is not None and not queries.has_failed(state.method, state.bci, reason)
+        if state is None or (reason in _BOLD and self._is_busy):
+            return False
+        kinds = _BOLD if reason in _BOLD and self.loop.barrier else (reason,)
+        return not any(queries.has_failed(state.method, state.bci, kind) for kind in kinds)
+
+    @cached_property
+    def _is_busy(self) -> bool:
+        """Beside so much other work, a few checks cost less than the risk of a recompilation."""
+        loop = self.loop
+        work = sum(
+            node.block.frequency * (_CALL if node.op.startswith("call") else 1)
+            for node in loop.nodes()
+        )
+        return loop.barrier is not None and work > _BUSY * loop.header.frequency
 
     @cached_property
     def state(self) -> State:
