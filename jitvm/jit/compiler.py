@@ -125,8 +125,8 @@ class Compiler:
         recorder: Recorder | None = None,
     ) -> Artifact:
         backend = self._backend
-        effort = request.effort
-        if effort == USUAL and _share_of_tight_loops(graph) >= _TIGHT_SHARE:
+        effort, is_tight = request.effort, _share_of_tight_loops(graph) >= _TIGHT_SHARE
+        if effort == USUAL and is_tight:
             effort = THOROUGH
         counts = effort != THOROUGH and _can_improve(graph)
         with report.timing("lowering"):
@@ -145,7 +145,7 @@ class Compiler:
         with report.timing("optimizing"):
             module = backend.parse(lowered.text)
             if effort == THOROUGH:
-                backend.optimize(module, 2)
+                backend.optimize(module, 2, loops=is_tight)
             else:
                 backend.tidy(module)
         # Stepping addresses costs registers and a set-up, which only long, tight loops pay back.
