@@ -193,3 +193,27 @@ def test_filling_new_objects_does_not_keep_a_load_in_its_loop(jitvm):
     compiled = compile_methods(jitvm, members, calls)
     assert compiled["repeat"].explains("moved 1 load")
     assert not compiled["overwrite"].explains("moved 1 load")
+
+
+def test_flooring_by_a_power_of_two_needs_no_division(jitvm, same_as_java):
+    members = """
+    static long powers(int i, long j) {
+        return Math.floorMod(i, 64) + 3L * Math.floorDiv(i, 8) + 5L * Math.floorMod(j, 1 << 30)
+            + 7 * Math.floorDiv(j, 1L << 40) + Math.floorMod(j, 1L << 62) + Math.floorDiv(j, 1);
+    }
+    static long others(int i) { return Math.floorMod(i, -64) + Math.floorDiv(i, 1 << 31); }
+    """
+    built = compile_methods(jitvm, members, "powers(i - 250, -i);")["powers"]["build"]
+    assert built["div"] == built["rem"] == built["call"] == 0
+    source = f"""
+    public class Main {{
+        {members}
+        public static void main(String[] args) {{
+            long sum = 0;
+            for (long i = 0, x = Long.MIN_VALUE; i < 2000; i++, x = x * 6364136223846793005L + 1)
+                sum = sum * 31 + powers((int) (x >> 32), x) + others((int) (x >> 32));
+            System.out.println(sum);
+        }}
+    }}
+    """
+    same_as_java(source, *COMPILED)

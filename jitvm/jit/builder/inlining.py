@@ -25,7 +25,7 @@ _LIGHT_SIZE = 40  # no larger than the call, with the spills or allocations that
 _FREE = float("inf")
 _LARGEST = 700
 _BYTES_FOR_AN_INSTRUCTION, _SMALL_CODE = 8, 500  # of machine code, with all that it has inlined
-_DEEPEST, _DEEPEST_FORCED = 24, 60
+_DEEPEST, _DEEPEST_SMALL = 24, 60
 _MOST_COPIES = 3  # of one method in a chain of calls
 _LARGEST_COPIED = 160  # beside so many instructions, a recursive call costs little
 _FOLDS_MORE = 3  # the gain in worth from a new object as an argument, which may then vanish
@@ -52,7 +52,14 @@ class InliningPolicy:
         has_new_argument = frequency and any(origin(value).op in _NEW for value in arguments)
         is_light = has_new_argument or (frequency and self._is_formula(method))
         free = 2 * (_LIGHT_SIZE if is_light else _TRIVIAL_SIZE)  # bytes
-        return method.weight > free and frequency < self.price * _LEAST_RUN_SIZE
+        may_be_light = method.weight <= 2 * _LIGHT_SIZE and frequency >= self._light_price
+        return (
+            method.weight > free and frequency < self.price * _LEAST_RUN_SIZE and not may_be_light
+        )
+
+    @property
+    def _light_price(self) -> float:
+        return self.price / (64 if self.budget > _USUAL_BUDGET else 8)
 
     def _is_formula(self, method: MethodRef) -> bool:
         """Even a rare call, as for an array's next size, makes a loop read all memory again."""
@@ -104,11 +111,11 @@ class InliningPolicy:
         is_large = code.profile.code_size > max(_SMALL_CODE, affordable)
         if is_large and not (copies or saves_objects or has_known_receiver or is_forced):
             return f"it is compiled already, into {code.profile.code_size} bytes", 0
-        is_cheap = saves_objects or (code.is_straight_leaf and frequency >= self.price)
+        is_cheap = saves_objects or (code.is_straight_leaf and frequency >= self._light_price)
         is_light = (
             is_cheap
             and code.size <= _LIGHT_SIZE
-            and (has_new_argument or frequency >= self.price / 8)
+            and (has_new_argument or frequency >= self._light_price)
         )
         may_fan_out = copies or (code.has_polymorphic_calls and not has_known_receiver)
         trivial_size = _FORMULA_SIZE if self._is_formula(code.method) else _TRIVIAL_SIZE
@@ -147,7 +154,8 @@ def _obstacle(frame: Frame, code: ProfiledMethod, frequency: float) -> str:
         return code.refusal
     if body.is_never_inlined:
         return "the library forbids it"
-    if frame.depth >= (_DEEPEST_FORCED if body.is_always_inlined else _DEEPEST):
+    is_small = body.is_always_inlined or code.size <= _FORMULA_SIZE
+    if frame.depth >= (_DEEPEST_SMALL if is_small else _DEEPEST):
         return "the chain of calls is too deep"
     if code.size > _TRIVIAL_SIZE and not frequency:
         return "this path has never run"

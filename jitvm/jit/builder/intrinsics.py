@@ -132,6 +132,20 @@ def _compare(frame: Frame, a: Node, b: Node) -> Node:
     return frame.asm.emit("cmp", "I", [a, b])
 
 
+def _floor(op: str, frame: Frame, a: Node, b: Node) -> Node | None:
+    """By a power of two, these are a shift and a mask. The library's branch is shared by all."""
+    asm, divisor = frame.asm, origin(b)
+    if divisor.op != "const" or divisor.attr <= 0 or divisor.attr.bit_count() != 1:
+        return None
+    if op == "floorDiv":
+        return asm.operate("shr", a, asm.graph.const("I", divisor.attr.bit_length() - 1))
+    return asm.convert(asm.operate("and", a, asm.graph.const(a.type, divisor.attr - 1)), b.type)
+
+
+for _op in ("floorDiv", "floorMod"):
+    _expands(f"java/lang/Math.{_op}")(partial(_floor, _op))
+
+
 @_expands("java/lang/Math.round")
 def _round(frame: Frame, number: Node) -> Node:
     """Without the library's branches, so that a loop around it can be vectorised."""
