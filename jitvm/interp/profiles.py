@@ -152,7 +152,7 @@ def _read_cell(profile: Profile, instruction: Instruction, cell: int) -> None:
     elif _is_loop(instruction):
         loop = LoopCell(cell)
         if loop.taken or loop.not_taken:
-            profile["branches"][bci] = max(0, loop.taken - loop.countdown), loop.not_taken, 0
+            profile["branches"][bci] = turn_count(loop), loop.not_taken, 0
     elif name.startswith("if"):
         branch = BranchCell(cell)
         if branch.taken or branch.not_taken:
@@ -204,9 +204,20 @@ def _back_edges(method: Method, bytecode: bytes) -> Iterator[LoopCell]:
             yield LoopCell(cell)
 
 
+def loops_of(method: Method, bytecode: bytes) -> list[tuple[int, int, LoopCell]]:
+    """The first and last bci of each loop, and its jump back. Outer ones come first."""
+    edges = _back_edges(method, bytecode)
+    loops = [(bci_at(method, edge.operand), bci_at(method, edge), edge) for edge in edges]
+    return sorted(loops, key=lambda loop: (loop[0], -loop[1]))
+
+
+def turn_count(edge: LoopCell) -> int:
+    return max(0, edge.taken - edge.countdown)
+
+
 def set_osr_code(method: Method, bytecode: bytes, header_bci: int, code: int) -> None:
     """Makes each jump back to `header_bci` enter this code, from its next turn on. 0 clears it."""
     for edge in _back_edges(method, bytecode):
         if bci_at(method, edge.operand) == header_bci:
             edge.osr = code
-            edge.taken, edge.countdown = max(0, edge.taken - edge.countdown), 0
+            edge.taken, edge.countdown = turn_count(edge), 0

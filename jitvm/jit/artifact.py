@@ -7,6 +7,8 @@ from __future__ import annotations
 
 import marshal
 
+from jitvm.machine.struct import Field, Struct
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
@@ -28,9 +30,15 @@ if TYPE_CHECKING:
 
 # Where a saved value comes from: an operand of the exit, its own bits, a root's symbol, a Virtual.
 OPERAND, BITS, ROOT, VIRTUAL = range(4)
-CALL_COUNTER = "call counter"  # the symbol of a 32-bit word that each installation provides
+CALL_COUNTER = "call counter"  # the symbol of a Counter that each installation provides
 NOTHING = -1  # in place of a value's or a frame's index
 FORCED = "stress"  # the reason of an exit that -XX:+Stress takes although its guard holds
+REPLACED = "replaced"  # that of an exit which a loop takes, to go on in better code
+
+
+class Counter(Struct):
+    count = Field("u32")  # of calls, or in a loop's code of turns
+    is_replaced = Field("u32", shared=True)
 
 
 class ExitTables:
@@ -73,7 +81,7 @@ class Artifact:
         self.sites = sites  # the offsets of a return address and of its Site
         self.symbols = symbols  # by name; any other name in the blob is the kernel's
         self.exits = exits  # packed ExitTables, since most code never deoptimises
-        # The nodes that a call runs, if the code counts calls at CALL_COUNTER; else 0.
+        # The nodes that are run for each count, if the code counts at CALL_COUNTER; else 0.
         self.work = work
         self.assumptions = assumptions
 

@@ -43,6 +43,8 @@ _MANY_TRIPS = 4
 _HASTY_BUDGET = 120
 _THOROUGH_BUDGET = 1500
 _SLOW_PASSES = ("nests", "after_nests")
+# A loop's code is large to begin with, and only serves until the loop has shown that it lasts.
+_COPYING_PASSES = ("unrolling", "guessed_unrolling", "predication", "packing", "carrying", "strips")
 _TINY = 40  # nodes
 
 
@@ -75,6 +77,13 @@ def _can_improve(graph: Graph) -> bool:
 
 def _work(blocks: list[Block]) -> float:
     return sum([block.frequency * (len(block.nodes) + 1) for block in blocks])
+
+
+def _work_per_count(graph: Graph, counts_calls: bool) -> float:
+    """0 if the code counts nothing."""
+    turns = [b.frequency for b in graph.blocks for node in b.nodes if node.op == "count_turn"]
+    count = sum(turns) + counts_calls
+    return _work(graph.blocks) / count if count else 0
 
 
 class Report:
@@ -112,6 +121,8 @@ class Compiler:
         if request.effort == HASTY:
             compilation.budget, compilation.is_hasty = _HASTY_BUDGET, True
             compilation.disabled = [*request.disabled, *_SLOW_PASSES]
+            if request.osr_bci is not None:
+                compilation.disabled += _COPYING_PASSES
         with report.timing("graph"):
             graph = optimized_graph(compilation, queries.method(request.root), request.osr_bci)
         return self.compile_graph(graph, queries, request, report, recorder)
@@ -158,4 +169,4 @@ class Compiler:
         with report.timing("emitting"):
             code = backend.emit(module)
         with report.timing("packing"):
-            return pack(lowered, code, _work(graph.blocks) if counts else 0, queries.assumptions)
+            return pack(lowered, code, _work_per_count(graph, counts), queries.assumptions)

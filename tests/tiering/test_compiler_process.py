@@ -63,6 +63,36 @@ def test_busy_code_is_compiled_again_thoroughly(fresh_vm):
         finish(process, b"\n").expect("6765\n")
 
 
+def test_a_running_loop_moves_on_to_better_code(fresh_vm):
+    source = """
+        public class Main {
+            static volatile boolean stopped;
+            static synchronized boolean spin(int[] cells) {
+                long turns = 0, sum = 0;
+                double halves = 0;
+                do {
+                    for (int cell : cells) { sum += cell; halves += 0.5; }
+                    turns++;
+                } while (!stopped);
+                return sum == turns * 300 && halves == turns * 50;
+            }
+            public static void main(String[] args) {
+                new Thread(() -> { new java.util.Scanner(System.in).nextLine(); stopped = true; })
+                    .start();
+                int[] cells = new int[100];
+                java.util.Arrays.fill(cells, 3);
+                System.out.println(spin(cells) + " " + Thread.holdsLock(Main.class));
+            }
+        }"""
+    flags = ["-XX:+PrintCompilation", "-XX:CompileOnly=Main.spin"]
+    with fresh_vm.start(*flags, "-cp", compile_java({"Main.java": source}), "Main") as process:
+        lines = sorted(read_line(process).split()[1:] for _ in range(3))
+        assert [line[0] for line in lines] == ["compiled", "compiled", "deoptimized"]
+        assert lines[2][-1] == "replaced"
+        assert len({tuple(line[1:4]) for line in lines}) == 1  # all are of one loop
+        assert "true false\n" in finish(process, b"\n").expect().out
+
+
 def test_exit_does_not_wait_for_the_compiler(fresh_vm):
     with start(fresh_vm) as process:
         pid = compiler_of(process)

@@ -10,6 +10,7 @@ from __future__ import annotations
 from jitvm.bytecode.analysis import SECOND_SLOT
 from jitvm.bytecode.forms import FORMS
 from jitvm.bytecode.meanings import MEANINGS
+from jitvm.jit.artifact import REPLACED
 from jitvm.jit.builder import peeling
 from jitvm.jit.builder.assembler import Assembler, DeadEnd, Slots
 from jitvm.jit.builder.emitter import GraphEmitter
@@ -206,6 +207,9 @@ class Parser:
             slots[slot] = phi
         frame.locate(bci)
         header.state, header.position = frame.state_at(bci, slots), asm.position
+        if asm.compilation.is_hasty and asm.graph.osr_bci is not None and frame.caller is None:
+            is_current = asm.compare("eq", asm.emit("count_turn", "I", []), asm.graph.zero("I"))
+            asm.guard(is_current, REPLACED, lambda: frame.state_at(bci, slots))
         self._parse_instructions(frame, loop.header, slots)
         self._parse_region(frame, loop.body)
         for (source, _), values in frame.pending.pop(bci, []):

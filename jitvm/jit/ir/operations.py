@@ -130,6 +130,7 @@ _TABLE: tuple[tuple[str, str, str, int], ...] = (
     ("intrinsic", "arguments -> any; of Effect.PURE", "its name", _VALUE),
     ("intrinsic_read", "arguments -> any; of Effect.READS, any memory", "its name", REMOVABLE),
     ("intrinsic_write", "arguments -> any; of Effect.WRITES", "its name", BARRIER),
+    ("count_turn", "-> I; 0 until the code is replaced", "", 0),
     ("poll", "-> V", "", SAFEPOINT),
     # Exceptions
     ("catch", "-> L; takes the pending exception; first in the second successor of a try", "", 0),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from math import log2
 from typing import NamedTuple
 
-from jitvm.jit.artifact import CALL_COUNTER, FORCED, ExitTables
+from jitvm.jit.artifact import CALL_COUNTER, FORCED, Counter, ExitTables
 from jitvm.jit.ir.graph import Block, Graph, Node, Position
 from jitvm.jit.ir.operations import EFFECTS, SAFEPOINT, THROWS
 from jitvm.jit.ir.symbols import Symbol
@@ -16,11 +16,24 @@ from jitvm.jit.lowering.locations import Locations
 from jitvm.jit.lowering.method_kit import CallSite, MethodKit, Rule, in_registers, llvm_type
 from jitvm.kernel.stubs import STRESS_COUNTDOWN
 from jitvm.machine import stacks
-from jitvm.machine.kit import I32, KIND_TYPES, PTR, Value
+from jitvm.machine.kit import I32, KIND_TYPES, PTR, Value, View
 from jitvm.machine.kit.module import WALKABLE
 from jitvm.machine.registers import STACK_CHECK
 
-RULES: dict[str, Rule] = {**scalars.RULES, **memory.RULES, **calls.RULES, **loop_helpers.RULES}
+
+def _count(k: MethodKit) -> View:
+    counter = k.symbol(CALL_COUNTER).view(Counter)
+    counter.count += 1
+    return counter
+
+
+RULES: dict[str, Rule] = {
+    **scalars.RULES,
+    **memory.RULES,
+    **calls.RULES,
+    **loop_helpers.RULES,
+    "count_turn": lambda k, _: _count(k).is_replaced,
+}
 
 _LEAVE_ALONE = ('!{!"llvm.loop.unroll.disable"}', '!{!"llvm.loop.isvectorized", i32 1}')
 _MOST_TESTS = 4  # on average, in the place of a jump table
@@ -87,8 +100,7 @@ class _Function:
         k = self.k
         self._receive_arguments()
         if counts:
-            counter = k.symbol(CALL_COUNTER)
-            k.store(counter, k.load(I32, counter, alias=CALL_COUNTER) + 1, alias=CALL_COUNTER)
+            _count(k)
         for block in self.graph.blocks:
             self._lower_block(block)
         for label, guard, reason in self.exits.waiting():

@@ -71,12 +71,15 @@ class Broker:
                 return None, USUAL
             del self._waiting[task]
             task.is_compiling = True
-        # Where a loop's code has served so far, a lower effort would be no gain.
-        rivals = [task] if task.code or task.osr_bci is not None else task.record.tasks.values()
-        if any(rival.code and rival.code.deoptimizations < 2 for rival in list(rivals)):
+        if task.has_sound_code:
             return task, THOROUGH
-        # A running loop never moves to better code.
-        is_minor = task.osr_bci is None and heats[task] < _LEAST_SHARE * sum(heats.values())
+        if task.osr_bci is not None:
+            return task, HASTY  # many loops are over before good code could be ready
+        # Where a loop's code has served so far, a lower effort would be no gain.
+        loops = [loop for loop in list(task.record.tasks.values()) if loop is not task]
+        if not task.code and any(loop.has_sound_code and loop.has_lasted for loop in loops):
+            return task, THOROUGH
+        is_minor = heats[task] < _LEAST_SHARE * sum(heats.values())
         return task, HASTY if is_minor and not task.record.has_loop_code else USUAL
 
     def _compile_now(self, t: JThread, task: Task) -> None:

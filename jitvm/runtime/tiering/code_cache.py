@@ -65,7 +65,7 @@ class CodeCache:
         self._variables: set[Question] = marshal.loads(stored) if stored else set()
         # Of the methods in the code that was installed, with the speculations that had failed.
         self._profiles: dict[MemberKey, dict[str, Any]] = {}
-        self._unread_profiles: list[bytes] = []
+        self._unread_profiles: dict[bytes, ClassGroup] = {}  # with the compiled method's group
 
     def inform(self, answers: Answers) -> None:
         """Lets a compilation know what earlier runs have learnt."""
@@ -74,7 +74,8 @@ class CodeCache:
 
     def forget(self, dead: set[ClassGroup]) -> None:
         """Drops the profiles of classes that are being unloaded."""
-        self._read_profiles()
+        unread = self._unread_profiles.items()
+        self._unread_profiles = {packed: group for packed, group in unread if group not in dead}
         keys = {cls.notes.get("key") for group in dead for cls in group.classes}
         self._profiles = {
             key: profile
@@ -83,8 +84,8 @@ class CodeCache:
         }
 
     def _read_profiles(self) -> None:
-        unread, self._unread_profiles = self._unread_profiles, []
-        for packed in unread:
+        unread, self._unread_profiles = self._unread_profiles, {}
+        for packed in list(unread):
             for key, profile in marshal.loads(packed).items():
                 known = self._profiles.setdefault(key, profile)
                 longer = max(known, profile, key=lambda each: each["invocations"])
@@ -125,7 +126,7 @@ class CodeCache:
                 ]
                 fields, profiles = marshal.loads(version.code)
                 if version.is_own:
-                    self._unread_profiles.append(profiles)
+                    self._unread_profiles[profiles] = method.holder.group
                 yield version.osr_bci, Artifact(*fields), answers
             elif version.check.is_hopeless:
                 versions[:] = [v for v in versions if v is not version]

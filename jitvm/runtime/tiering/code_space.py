@@ -10,7 +10,7 @@ from _thread import allocate_lock
 
 from jitvm.interp.entries import install_code
 from jitvm.interp.profiles import set_osr_code
-from jitvm.jit.artifact import CALL_COUNTER, ExitTables
+from jitvm.jit.artifact import CALL_COUNTER, Counter, ExitTables
 from jitvm.machine import addresses, linker, memory, registers
 from jitvm.machine.layouts.metadata import Method
 from jitvm.runtime.tiering.events import method_name
@@ -40,7 +40,7 @@ class CompiledCode:
         self.symbols = {name: answers.address_of(s) for name, s in artifact.symbols.items()}
         self.roots = answers.roots()
         self.groups = answers.groups()  # the code is valid as long as all of these are loaded
-        # If it counts its calls: where, the count last read, the work of one, and the time so far.
+        # If it counts: where, the count last read, the work of one, and the time so far.
         self.counter = self.calls = 0
         self.work, self.samples = artifact.work, 0.0
         self.is_retired = False
@@ -109,6 +109,8 @@ class CodeSpace:
         code.is_retired = True
         if not is_replaced:
             self._direct_callers(code, 0)
+        elif code.counter:
+            Counter(code.counter).is_replaced = 1
         if code.osr_bci is None and memory.read(code.address, 5) == registers.STACK_CHECK[:5]:
             # Its recursive calls are direct. One aligned store replaces part of one instruction.
             memory.U64[code.address >> 3] = registers.jump_through(Method.entry.offset)
@@ -145,7 +147,7 @@ class CodeSpace:
     def _take_counter(self) -> int:
         if not self._counters:
             start = self._vm.boot.group.allocate_statics(_COUNTER_BLOCK)
-            self._counters += range(start, start + _COUNTER_BLOCK, 4)
+            self._counters += range(start, start + _COUNTER_BLOCK, Counter.SIZE)
         return self._counters.pop()
 
     def _release(self, code: CompiledCode) -> None:
@@ -154,7 +156,7 @@ class CodeSpace:
         for group, slot in code.roots:
             group.release_root(slot)
         if code.counter:
-            memory.U32[code.counter >> 2] = 0
+            memory.clear(code.counter, Counter.SIZE)
             self._counters.append(code.counter)
         del self.codes[start]
         self._starts.remove(start)

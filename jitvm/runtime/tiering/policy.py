@@ -10,8 +10,8 @@ from __future__ import annotations
 import time
 
 from jitvm.interp.cells import LOOP_FACTOR, NEVER_HOT
-from jitvm.interp.profiles import invocation_count, refill_receivers
-from jitvm.jit.artifact import FORCED
+from jitvm.interp.profiles import invocation_count, loops_of, refill_receivers, turn_count
+from jitvm.jit.artifact import FORCED, REPLACED
 from jitvm.machine import memory
 from jitvm.runtime.answers import failures_of
 from jitvm.runtime.tiering import events
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 _SAMPLE_NANOSECONDS = 500_000
 _TURNS_IN_A_SAMPLE = 25_000
+_MOST_WAITED = 40  # samples of an inner loop, for an outer one's next turn
 _CACHE_PATIENCE = 100  # samples of a task for which an earlier run has left code, not yet usable
 _WORTH_A_PROCESS = 40  # samples beyond each method's first before the compiler is started
 
@@ -91,7 +92,29 @@ class Policy:
         if is_new_call and not whole.code and not whole.is_refused:
             self._sample(t, whole)
         else:
-            self._sample(t, record.task(header_bci))
+            self._sample(t, self._way_into(record, header_bci, turns))
+
+    def _way_into(self, record: Record, header_bci: int, turns: int) -> Task:
+        """The outermost loop around this one whose next turn is likely to come soon.
+
+        Code that starts inside a nest has a copy of the rest of each turn, and compiles slowly.
+        """
+        method, whole = record.method, record.task(None)
+        assert method.member.code is not None
+        record.loops = record.loops or loops_of(method.native, method.member.code.bytecode)
+        for first, last, edge in () if self._is_eager else record.loops:
+            task = record.tasks.get(first)
+            if not first < header_bci <= last or (task and task.is_refused):
+                continue
+            if task and task.code:
+                if record.last_calls > 1 and not whole.code and not whole.is_refused:
+                    return whole  # or each call would wait for the outer loop again
+                task.samples += 1
+                if task.samples < 2 * _MOST_WAITED:
+                    return task
+            elif turn_count(edge) * _MOST_WAITED * _TURNS_IN_A_SAMPLE > 2 * turns:
+                return record.task(first)
+        return record.task(header_bci)
 
     def _sample(self, t: JThread, task: Task) -> None:
         record = task.record
@@ -135,6 +158,8 @@ class Policy:
             self._forced += 1
             left = self._forced**3 // 8 + self._forced * 7919 % 97
             memory.I32[self.vm.kernel.symbols["stress_countdown"] >> 2] = min(left, 1 << 30)
+        elif exit_.reason == REPLACED:
+            self.events.add(events.DEOPTIMIZED, code.method, code.osr_bci, REPLACED)
         else:
             self._note_failure(code, exit_)
         try:
