@@ -133,6 +133,13 @@ abstract class Program {
     Object kept;
 
     // For the idioms.
+    static final long[] CONSTANTS = new long[16];
+    static final int[][] ROWS = new int[16][], RAGGED = new int[16][];
+    static {
+        Arrays.setAll(CONSTANTS, i -> i * i);
+        Arrays.setAll(ROWS, int[]::new);
+        Arrays.setAll(RAGGED, i -> i % 5 == 4 ? null : ROWS[i]);
+    }
     final int[] table = new int[16];
     final Box[] crowd = new Box[14];
     final Tree tree = Tree.of(0, 15);

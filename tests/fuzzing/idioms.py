@@ -147,7 +147,7 @@ def _litter(g):
 
 
 def _two_exits(g):
-    """For `strips`, and for lanes that go past the `break` which bounds their counter."""
+    """For lanes that go past the `break` which bounds their counter."""
     last = g.pick(9, 12, 15)
     steps = [
         g.pick("t += xs[k] * ys[k];", "u = Math.max(u, xs[k] - k);", "e += us[k] / vs[k];"),
@@ -184,9 +184,76 @@ def _long_nest(g):
     )
 
 
+def _strides(g):
+    """For `strips`: a far limit, and steps so long that a few hundred cross several strips."""
+    type_, far, step = g.pick(("int", "a << 27", 1021), ("long", "c << 8", 4099))
+    limit = f"{type_} limit = (b & 3) == 0 ? {far} : n * 20_000;"
+    header = g.pick(
+        f"k = {g.pick(0, '-a')}; k {g.pick('<', '<=')} limit; k += {step}",
+        f"k = limit; k {g.pick('>', '>=')} {g.pick(0, 'b')}; k -= {step}",
+    )
+    work = g.pick("z = z * z + k;", "t += table[turns & 15] ^ k;", "e = e * 0.5 + k;")
+    return _block(
+        f"{limit} int turns = 0;",
+        f"for ({type_} {header}) {{",
+        [work],
+        "if (++turns > 300) break; }",
+    )
+
+
+def _sheltered(g):
+    """What may fault, and is safe only under a test that a loop's variable takes its range from."""
+    # Outside the test, `first` is 0 or far away.
+    first = g.pick(
+        "(a & 3) == 0 ? 0 : b", "(a & 3) == 0 ? -b << 27 : b", "xs[k] - 2 << (ys[k] & 1) * 28"
+    )
+    work = g.pick(
+        "z += CONSTANTS[at];",
+        "t += ROWS[at].length;",
+        "e += us[k] * (u / at);",
+        "ys[k] = xs[Math.min(at, xs.length - 1)];",
+    )
+    following = g.pick("(at * 5 & 14) + 1", "at >> 1 | 1")
+    turns = g.pick(2, 3, "axes", "n", "(b & 7)")
+    inside = g.chance(0.5)
+    return (
+        f"for (int k = 0; k < 14; k++) {{ int first = {first};",
+        "if (first > 0 && first < 16) { int at = first;",
+        f"for (int l = 0; l < {turns}; l++) {{",
+        [work] * inside,
+        f"at = {following}; }}",
+        [work] * (not inside),
+        "}}",
+    )
+
+
+def _idle(g):
+    """For lanes that have left an inner loop, or never enter it, and for lanes past a `break`."""
+    step = g.pick("x * 3 + row.length", "x + a / turns", "x * 5 % (turns - l)")
+    return g.pick(
+        (
+            "for (int k = 0; k < 14; k++) { int[] row = RAGGED[k];",
+            "int x = k, turns = k % 5 == 4 ? 0 : xs[k] & 7;",
+            f"for (int l = 0; l < turns; l++) {{ if (row == null) break; x = {step}; }}",
+            "ys[k] = x; }",
+        ),
+        _block(
+            "int k = 0, seen = 0; while (k < xs.length) {",
+            [g.pick("t += ROWS[seen].length;", "z += CONSTANTS[seen];", "u += b / (16 - seen);")],
+            f"if (xs[k++] < {g.pick(2, 'a')}) continue; if (seen >= 15) break; seen++; }}",
+        ),
+        _block(
+            "Object target = (a & 1) == 0 ? boxes : (a & 2) == 0 ? xs : s;",
+            "if (target != null && !(target instanceof String)) for (int k = 0; k < 9; k++)",
+            "if (target instanceof Object[] array) array[k & 1] = p; else u++;",
+        ),
+    )
+
+
 _IDIOMS = (
     *(_search, _final_reads, _interpreter, _interpreter, _residues, _axes, _pairs, _window),
     *(_descent, _filter, _filter, _litter, _two_exits, _long_nest, _long_nest),
+    *(_strides, _sheltered, _sheltered, _idle, _idle),
 )
 
 

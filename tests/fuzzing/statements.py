@@ -73,7 +73,7 @@ class Generator:
             f"({x} {self.pick('+', '-', '*')} {y})",
             f"({x} {self.pick('+', '-', '&', '|', '^', '<<', '>>', '>>>')} {y})",
             f"({x} {self.pick('/', '%')} {self.pick(y, 'a', 'b', '3', '8', '-7')})",
-            f"Math.{self.pick('min', 'max')}({x}, {y})",
+            f"Math.{self.pick('min', 'max', 'min', 'max', 'floorMod', 'floorDiv')}({x}, {y})",
             f"{self.pick('Math.abs', 'Integer.bitCount', '(byte) ', '(char) ', '(short) ')}({x})",
             lambda: f"({self.condition(depth - 1)} ? {x} : {y})",
             lambda: f"(int) {self.pick(self.long(depth - 1), self.real(depth - 1))}",

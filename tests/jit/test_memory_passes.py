@@ -1,7 +1,11 @@
 """Which allocations share a test for room, and which searches prefetch."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from jitvm.jit.ir.graph import Graph, Node
+from jitvm.jit.passes.rooms import share_rooms
 from tests.support.graphs import compile_methods
 
 MEMBERS = """
@@ -69,6 +73,17 @@ def test_neighbouring_allocations_share_one_room(compiled):
     ops = compiled["three"]["rooms"]
     assert (ops["room"], ops["new_in_room"], ops["new"], ops["new_array"]) == (1, 3, 0, 0)
     assert compiled["three"].explains("3 objects are allocated as one piece")
+
+
+def test_all_headers_in_a_room_are_written_before_any_object_is_published():
+    graph, klass = Graph(None), SimpleNamespace(instance_size=16)
+    for _ in range(2):
+        new = graph.entry.append(Node("new", "L", [], klass))
+        graph.entry.append(Node("store_field", "V", [new]))
+    graph.entry.finish(Node("return", "V", []))
+    share_rooms(graph, SimpleNamespace(explain=lambda *_: None))
+    ops = [node.op for node in graph.entry.nodes]
+    assert ops == ["room", "new_in_room", "new_in_room", "store_field", "store_field"]
 
 
 @pytest.mark.parametrize("name", ["apart", "caught"])

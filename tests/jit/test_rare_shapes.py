@@ -199,7 +199,8 @@ def test_flooring_by_a_power_of_two_needs_no_division(jitvm, same_as_java):
     members = """
     static long powers(int i, long j) {
         return Math.floorMod(i, 64) + 3L * Math.floorDiv(i, 8) + 5L * Math.floorMod(j, 1 << 30)
-            + 7 * Math.floorDiv(j, 1L << 40) + Math.floorMod(j, 1L << 62) + Math.floorDiv(j, 1);
+            + 7 * Math.floorDiv(j, 1L << 40) + Math.floorMod(j, 1L << 62) + Math.floorDiv(j, 1)
+            + Math.floorMod((char) i, 1 << 16);
     }
     static long others(int i) { return Math.floorMod(i, -64) + Math.floorDiv(i, 1 << 31); }
     """

@@ -40,6 +40,17 @@ public class Moved {
         }
     }
 
+    /** The same, where the check is replaced by one before the loop. */
+    static void nestClamped(int[] a, long[] table, long[] out, int turns) {
+        for (int i = 0; i < a.length; i++) {
+            int at = a[i];
+            if (at >= 0) {
+                for (int j = 0; j < turns; j++) at = at * 5 + 1 & 255;
+                out[i] += table[Math.min(at, table.length - 1)];
+            }
+        }
+    }
+
     /** A lane whose inner loop is empty may have no row. */
     static void nestOfLengths(int[][] rows, int[] turns, int[] out) {
         for (int i = 0; i < out.length; i++) {
@@ -58,9 +69,8 @@ public class Moved {
         int sum = 0, count = 0, i = 0;
         while (i < a.length) {
             sum += ROWS[count].length;
-            if (a[i] == 0) { i++; continue; }
+            if (a[i++] == 0) continue;
             if (count >= 15) break;
-            i++;
             count++;
         }
         return sum;
@@ -133,6 +143,7 @@ public class Moved {
             total += moved.nestOfTwoCounters(a, 1000, round < 300 ? 1 : -1, 60);
             a[round & 63] = isOdd ? -FAR : FAR;
             nestSkipped(a, out, 9);
+            nestClamped(a, TABLE, out, 9);
             nestOfLengths(rows, turns, ints);
             nestOfMany(ints, 5, Long.MAX_VALUE);
             for (int i = 0; i < a.length; i++) a[i] = i < 30 + round % 8 ? i % 9 / 8 : 1;

@@ -35,7 +35,7 @@ def _operate_in_range(k: MethodKit, node: Node, a: Value, b: Value) -> Value:
 
 
 def _divide(k: MethodKit, node: Node, a: Value, b: Value) -> Value:
-    """It never traps, so it may run ahead of its test. Below that test, LLVM drops the `select`."""
+    """It never traps, so it may run ahead of its test."""
     if node.type not in _BITS:
         return _operate(k, node, a, b)
     dividends, divisors = map(range_of, node.inputs)

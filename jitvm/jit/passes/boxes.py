@@ -44,7 +44,8 @@ def look_in_cache(graph: Graph, nodes: list[Node], box: Node, value: Node) -> tu
     """Appends nodes for whether this value's box would be a cached one, and if so for that."""
     emit = _emitter(nodes, box)
     is_cached, index = _place_in_cache(graph, emit, box.attr, value)
-    index = emit("select", "I", [is_cached, index, graph.zero("I")])
+    index = emit("max", "I", [index, graph.zero("I")])
+    index = emit("min", "I", [index, graph.const("I", box.attr.cache.length - 1)])
     return is_cached, emit("load_element", "L", [graph.object(box.attr.cache), index], "L")
 
 

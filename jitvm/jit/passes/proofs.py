@@ -2,7 +2,7 @@
 
 A load needs no guard if the range of its index lies within the array's least length. But the range
 of a loop's phi also rests on the tests before and in that loop. It does not hold for the value that
-replaces the phi when the loop dissolves, nor for a lane that never enters the loop.
+replaces the phi when the loop dissolves, nor for a lane past the loop's end.
 """
 
 from __future__ import annotations
@@ -34,8 +34,8 @@ _BINARY = (
 def pin_unproved_loads(graph: Graph) -> None:
     loads = [node for block in graph.blocks for node in block.nodes if node.op == "load_element"]
     for load in loads:
-        if is_unproved(load, lambda _: True):
-            index = load.inputs[1]
+        index = load.inputs[1]
+        if index.op != "refine" and is_unproved(load, lambda _: True):
             load.inputs[1] = Node("refine", index.type, [index], UNPROVED, load.position)
             load.block.insert_before(load, load.inputs[1])
 

@@ -102,7 +102,7 @@ def _convert(s: Simplifier, node: Node) -> Node | None:
         return None if result is None else s.graph.const(node.type, result)
     if value.type not in BITS or target not in RANGES:
         return None
-    if target == "I" and value.op == "convert" and value.inputs[0].type == "I":
+    if target == "I" and (value.op, value.attr) == ("convert", "J") and value.inputs[0].type == "I":
         return value.inputs[0]
     (low, high), (least, most) = range_of(value), RANGES[target]
     fits = least <= low and high <= most

@@ -12,6 +12,7 @@ from jitvm.jit.loops.fragments import VECTOR
 from jitvm.jit.loops.nests.paths import ALWAYS
 from jitvm.jit.loops.nests.ragged import last_in, run_tail, shortest_lane
 from jitvm.jit.loops.nests.shape import Nest
+from jitvm.jit.simplify.types import range_of
 from jitvm.machine.layouts.objects import TYPE_SIZES
 
 if TYPE_CHECKING:
@@ -107,6 +108,9 @@ class _InnerLoop:
         """A lane that has ended keeps its phis, so it repeats its last iteration."""
         w, mask = self.w, self.w.shape.masks.get(self.nest)
         entered = [w.vector(mask)] if mask else []
+        if entered:
+            pairs = zip(self.slots, starts, strict=True)
+            starts = [self._in_range(phi, start, *entered) for (phi, _), start in pairs]
         marks = self.marks - {hints.COUNTED}
         with w.loop(starts, self.loop.trips * _UNEVENNESS, marks) as (phis, after):
             self._bind(phis)
@@ -116,8 +120,17 @@ class _InnerLoop:
                 for guard in (node for node in self.nest.nodes() if node.op == "guard"):
                     w.assume(guard)
                     w.leave_unless(w.operate("or", w.vector(guard.inputs[0]), w.negate(stays)))
-                pairs = zip(self.inputs(1), phis, strict=True)
-                _close(phis, [w.select(stays, value, phi) for value, phi in pairs])
+                steps = zip(self.inputs(1), phis, strict=True)
+                _close(phis, [w.select(stays, value, phi) for value, phi in steps])
+
+    def _in_range(self, phi: Node, start: Node, entered: Node) -> Node:
+        """Checks after the loop may rest on a range that only the lanes which enter it are in."""
+        if phi.facts is None:
+            return start
+        (low, high), (least, most) = range_of(phi.inputs[0]), range_of(phi)
+        if least <= low and high <= most:
+            return start
+        return self.w.select(entered, start, self.w.splat(self.w.graph.const(phi.type, least)))
 
     def row_loads(self) -> list[Node]:
         """Those with which each lane walks along a row of its own."""

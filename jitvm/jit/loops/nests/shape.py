@@ -259,13 +259,8 @@ class Shape:
 
     def _keeps_range(self, phi: Node) -> bool:
         """Whether the phi of a loop stays in its known range in all lanes."""
-        if not self.contains(phi):
-            return True
-        nest = self.home(phi)
-        is_entered = not any(outer in self.masks for outer in nest.chain())
-        return is_entered and (
-            nest is not self.root or phi in nest.induction.steps or self._is_whole
-        )
+        root = self.root
+        return phi.block is not root.loop.header or phi in root.induction.steps or self._is_whole
 
     def _prove_reference(self, nest: Nest, proof: Node, when: Paths) -> None:
         known, facts = proof.inputs[0].facts, proof.facts
