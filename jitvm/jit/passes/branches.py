@@ -253,7 +253,7 @@ def _test_rare_case_first(block: Block, compilation: Compilation) -> bool:
     if block.end.attr < _UNPREDICTABLE:
         return False
     for side, inner in enumerate(block.successors):
-        if inner.end.op != "branch" or any(node.op == "refine" for node in inner.nodes):
+        if not _compares_again(inner, block) or any(node.op == "refine" for node in inner.nodes):
             continue
         arm = block.successors[1 - side]
         for onward, rare in enumerate(inner.successors):
@@ -268,6 +268,15 @@ def _test_rare_case_first(block: Block, compilation: Compilation) -> bool:
                 _swap_tests(block, side, onward, share)
                 return True
     return False
+
+
+def _compares_again(inner: Block, outer: Block) -> bool:
+    """Whether both order the same two values. A chain of tests for equality is a dispatch."""
+    if inner.end.op != "branch":
+        return False
+    first, second = outer.end.inputs[0], inner.end.inputs[0]
+    is_ordering = first.op == second.op == "compare" and first.attr not in ("eq", "ne")
+    return is_ordering and set(first.inputs) == set(second.inputs)
 
 
 def _swap_tests(block: Block, side: int, onward: int, share: float) -> None:
