@@ -24,7 +24,6 @@ _INLINE_OPS = {
 }
 _LINKERS = ("invokeBasic", "linkToStatic", "linkToSpecial", "linkToVirtual", "linkToInterface")
 _LEAST_SHARE = 0.03  # of a receiver that gets a test of its own
-_LATECOMER_SHARE = 0.05
 _WORTH_A_DIRECT_CALL = 0.3
 _LEAST_BASE_SHARE = 0.25
 
@@ -86,10 +85,6 @@ def _dispatch(frame: Frame, site: Site, arguments: list[Node]) -> list[Outcome]:
         )
     seen, others, _ = frame.code.profile.types.get(frame.bci, ([], 0, False))
     counts = {asm.queries.klass(key): count for key, count in seen}
-    if frame.has_failed("receiver"):
-        # The classes that came late were counted only until the method was compiled again.
-        least = round(_LATECOMER_SHARE * sum(counts.values()))
-        counts = {klass: max(count, least) for klass, count in counts.items()}
     targets = _targets(frame, site, list(counts))
     if receiver.facts.klass is not None and len(targets) > 1:
         targets = {k: m for k, m in targets.items() if k.is_subtype_of(receiver.facts.klass)}
