@@ -1,4 +1,4 @@
-"""Lays out a class in the metaspace: its fields, methods, vtable and supertypes."""
+"""Lays out a class in the metaspace: its supertypes here, and its members through the kernel."""
 
 from __future__ import annotations
 
