@@ -92,7 +92,8 @@ class ProfiledMethod:
         ends = [bci for bci in counts if self._ends_counting(block, bci)]
         if ends and counts[ends[0]] < total and not self.body.is_shared_glue:
             # One that is still in its first run is longer than the profile can show.
-            leaves = counts[ends[0]] / total or 1 / max(_FIRST_RUN_TRIPS, total * total)
+            trips = total if self._has_got_past(ends[0]) else total * total
+            leaves = counts[ends[0]] / total or 1 / max(_FIRST_RUN_TRIPS, trips)
             return {bci: leaves if bci in ends else 1 - leaves for bci in counts}
         if total < _ENOUGH_SAMPLES or self.body.is_shared_glue:
             return {bci: (count + 1) / (total + len(counts)) for bci, count in counts.items()}
@@ -100,6 +101,12 @@ class ProfiledMethod:
             bci: max(count / total, _LEAST_ODDS) if count or self._may_be_reached(bci) else 0
             for bci, count in counts.items()
         }
+
+    def _has_got_past(self, bci: int) -> bool:
+        """A loop that has ended only in compiled code must not make what follows it look cold."""
+        branches = self.profile.branches.items()
+        later = (at >= bci and taken + not_taken for at, (taken, not_taken, _) in branches)
+        return self.profile.invocations > 1 or any(later)
 
     def _may_be_reached(self, bci: int) -> bool:
         """In a method whose habits have changed twice, only paths that throw are still left out."""
