@@ -42,6 +42,12 @@ static int chase(int x, int[] a, int i, int j) {
     if (x < 50) { a[i] = x & 1; x = a[a[j]]; }
     return x;
 }
+static void visit(boolean[] seen, int[] next) { if (!seen[next[0]]) seen[next[0]] = true; }
+static void sweep(int[] a) {
+    for (int j = 1; j < a.length; j++) {
+        if (a[j - 1] > a[j]) { int t = a[j]; a[j] = a[j - 1]; a[j - 1] = t; }
+    }
+}
 static Tree search(int key) {
     for (Tree tree = ROOT; tree != null; ) {
         if (key < tree.key) tree = tree.left;
@@ -59,6 +65,11 @@ static long all(int i, boolean tame) {
         sum += reread(a[2], small, i & 1, i >> 1 & 1);
         small[0] = small[1] = 1;
         sum += chase(a[3], small, i % 3, i / 3 % 3);
+        visit(new boolean[] {true, false}, new int[] {a[5] & 1});
+        int[] many = numbers(70);
+        for (int j = 0; j < many.length; j++) many[j] += 20 * j;
+        sweep(many);
+        sum += Arrays.hashCode(many);
         mark(a[4], ROOT, new int[] {i});
         sum += search(dice.nextInt(tame ? 255 : 300)).key + filter(a, to) + partition(a);
     } catch (RuntimeException e) {
@@ -85,8 +96,15 @@ def test_stores_are_diverted_or_shared(compiled, name, elements, fields):
     assert (after["store_element_if"], after["store_field_if"]) == (elements, fields)
 
 
-def test_a_check_that_depends_on_a_store_keeps_the_branch(compiled):
-    assert compiled["chase"]["diverting"]["branch"] == 1
+@pytest.mark.parametrize("name", ["chase", "visit"])
+def test_a_check_after_a_store_or_a_slow_test_keeps_the_branch(compiled, name):
+    assert compiled[name]["diverting"]["branch"] == 1
+
+
+def test_no_lane_of_a_vectorised_loop_branches_around_its_store(compiled):
+    stage = compiled["sweep"]["diverting"]
+    assert stage["store_element_if"] > 0
+    assert stage["branch"] < 8
 
 
 def test_a_search_selects_its_next_node(compiled):

@@ -74,10 +74,17 @@ class Fragment(Writer):
         self.shared, self.values = shared, values
 
     @contextmanager
-    def only_if(self, condition: Node, odds: float) -> Iterator[None]:
+    def only_if(self, condition: Node, odds: float, misses: float | None = None) -> Iterator[None]:
+        """With the share of mispredictions, the pass `diverting` may do away with the branch."""
         odds = min(max(odds, 0.001), 0.999)
         inside, after = Block(self.block.frequency * odds), Block(self.block.frequency)
-        self.branch(condition, inside, after, odds)
+        skipped = Block(after.frequency - inside.frequency) if misses else after
+        test = self.block
+        self.branch(condition, inside, skipped, odds)
+        if misses:
+            test.end.attr = misses
+            self.start(skipped)
+            skipped.goto(after)
         self.start(inside)
         with self.scope():
             yield

@@ -13,7 +13,7 @@ from __future__ import annotations
 
 from jitvm.jit.compilation import Compilation
 from jitvm.jit.ir.analysis import order_blocks
-from jitvm.jit.ir.graph import Block, Graph, Node
+from jitvm.jit.ir.graph import Block, Graph, Node, origin
 from jitvm.jit.ir.operations import EFFECTS, PURE, alias_of
 from jitvm.jit.passes.dead_code import destination, remove_dead_code
 from jitvm.jit.passes.tidy import tidy
@@ -168,6 +168,20 @@ def _share_store(block: Block) -> None:
             block.append(store)
 
 
+def _may_miss_the_cache(condition: Node) -> bool:
+    """As `seen[next[i]]` does. Stores that wait so long for their addresses hold up all else."""
+    indexes = [load.inputs[1] for load in _elements_behind(condition)]
+    return any(map(_elements_behind, indexes))
+
+
+def _elements_behind(value: Node, depth: int = 3) -> list[Node]:
+    value = origin(value)
+    if value.op == "load_element":
+        return [value]
+    inputs = value.inputs if depth and EFFECTS[value.op] & PURE else ()
+    return [load for each in inputs for load in _elements_behind(each, depth - 1)]
+
+
 def _meet_again(first: Block, second: Block) -> bool:
     return first.end.op == second.end.op == "goto" and first.successors == second.successors
 
@@ -191,8 +205,11 @@ def _convert(
         return False
     if any(phi in addresses for phi in differing):
         return False
+    stores = any(node.op in _STORES for arm in arms for node in arm.nodes)
+    if stores and _may_miss_the_cache(branch.inputs[0]):
+        return False
     has_moved = sum(_hoist(arm, block) for arm in arms) > 0
-    if not diverts and any(node.op in _STORES for arm in arms for node in arm.nodes):
+    if stores and not diverts:
         return has_moved
     _share_store(block)
     for arm in arms:

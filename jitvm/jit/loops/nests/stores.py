@@ -47,5 +47,7 @@ def store_lane(w: Widener, store: Node, lane: int) -> None:
     if mask is None:
         w.copy(store, "V", inputs)
     else:
-        with w.only_if(w.lane(mask, lane), _odds(w, store)):
+        test = store.block.predecessors[0].end
+        misses = test.attr if test.op == "branch" else None
+        with w.only_if(w.lane(mask, lane), _odds(w, store), misses):
             w.copy(store, "V", inputs)
