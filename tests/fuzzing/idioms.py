@@ -242,10 +242,28 @@ def _idle(g):
             [g.pick("t += ROWS[seen].length;", "z += CONSTANTS[seen];", "u += b / (16 - seen);")],
             f"if (xs[k++] < {g.pick(2, 'a')}) continue; if (seen >= 15) break; seen++; }}",
         ),
+    )
+
+
+def _references(g):
+    """References that a loop may only use as far as its own tests allow."""
+    return g.pick(
         _block(
             "Object target = (a & 1) == 0 ? boxes : (a & 2) == 0 ? xs : s;",
             "if (target != null && !(target instanceof String)) for (int k = 0; k < 9; k++)",
             "if (target instanceof Object[] array) array[k & 1] = p; else u++;",
+        ),
+        _block(
+            "usesCrowd = true; Box model = (a & 3) == 0 ? null : q; Box[] all = crowd;",
+            "for (int k = 0; k < 14; k++) for (int l = 0; l < 11 + (k >> 2); l++) {",
+            "Box one = all[l]; if (model != null && one.getClass() != model.getClass()) return 0;",
+            "e += one.x * k; }",
+        ),
+        _block(
+            "Box[] holder = {new Box(a, d)}; touch(0); Box first = holder[0], box = first;",
+            "for (int k = 0; k < n; k++) { t += box.i + first.i + xs[k];",
+            [g.pick("box = first;", "if (xs[k] > a) box = first;")],
+            "}",
         ),
     )
 
@@ -253,7 +271,7 @@ def _idle(g):
 _IDIOMS = (
     *(_search, _final_reads, _interpreter, _interpreter, _residues, _axes, _pairs, _window),
     *(_descent, _filter, _filter, _litter, _two_exits, _long_nest, _long_nest),
-    *(_strides, _sheltered, _sheltered, _idle, _idle),
+    *(_strides, _sheltered, _sheltered, _idle, _references),
 )
 
 

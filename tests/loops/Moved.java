@@ -108,7 +108,49 @@ public class Moved {
         }
     }
 
+    /** Where the store has once failed, a branch checks it, and the load becomes `value`. */
+    static int nestForwards(String[] words, Object value, boolean isWord) {
+        Object[] objects = words;
+        int sum = 0;
+        for (int i = 0; i < 20; i++) {
+            if (isWord) {
+                objects[0] = value;
+                sum += words[0].length();
+            }
+            sum += i;
+        }
+        return sum;
+    }
+
+    /** The objects are checked when their fields are packed, where `model` may be null. */
+    static double nestOfKinds(Moved[] all, Moved model) {
+        double sum = 0;
+        for (int i = 0; i < all.length; i++) {
+            for (int j = 0; j < i; j++) {
+                Moved one = all[j];
+                if (model != null && one.getClass() != model.getClass()) return -1;
+                sum += one.weight * i;
+            }
+        }
+        return sum;
+    }
+
+    /** Each way into the loop has checked the same object, which is never allocated. */
+    static int nestOfOneObject(int[] a, int n) {
+        Moved[] holder = {new Moved()};
+        fence = n;
+        Moved first = holder[0], moved = first;
+        int sum = 0;
+        for (int i = 0; i < n; i++) {
+            sum += moved.place + first.place + a[i];
+            moved = first;
+        }
+        return sum;
+    }
+
+    static volatile int fence;
     int place;
+    double weight = 1;
 
     /** Once the field is in a register, its test looks like the one that counts the loop. */
     int nestOfTwoCounters(int[] a, int end, int step, int n) {
@@ -131,7 +173,14 @@ public class Moved {
         Arrays.setAll(turns, i -> i == 9 ? 0 : 5 + i % 7);
         rows[9] = null;
         Moved moved = new Moved();
+        Moved[] all = new Moved[40];
+        Arrays.setAll(all, i -> new Moved());
         long total = 0;
+        try {
+            nestForwards(new String[1], 1, true);
+        } catch (ArrayStoreException e) {
+            total++;
+        }
         for (int round = 0; round < 400; round++) {
             boolean isOdd = round % 3 == 2;
             for (int i = 0; i < a.length; i++) a[i] = (i * 7 + round) % 19;
@@ -139,6 +188,8 @@ public class Moved {
             total += nestLoads(a, isOdd ? -FAR : round & 15);
             total += nestStores(targets[round % 7], "text", 20);
             total += nestOfBoxes(isOdd ? -FAR : round % 2, 1, 20);
+            total += nestForwards(new String[1], isOdd ? (Object) (-FAR + round) : "text", !isOdd);
+            total += nestOfKinds(all, isOdd ? null : moved) + nestOfOneObject(a, 20);
             moved.place = round < 300 ? 0 : Integer.MIN_VALUE + 20;
             total += moved.nestOfTwoCounters(a, 1000, round < 300 ? 1 : -1, 60);
             a[round & 63] = isOdd ? -FAR : FAR;

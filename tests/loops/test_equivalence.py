@@ -45,6 +45,8 @@ def test_no_lane_divides_by_a_zero_that_the_program_avoids(same_as_java, case):
     same_as_java(source, *EAGER, *flags, args=[case])
 
 
-def test_nothing_runs_ahead_of_the_test_that_makes_it_safe(same_as_java):
+def test_nothing_runs_ahead_of_the_test_that_makes_it_safe(same_as_java, run_java):
     source = (Path(__file__).parent / "Moved.java").read_text()
-    same_as_java(source, *EAGER, "-XX:CompileThreshold=200", "-XX:DisablePass=nest_costs")
+    flags = *EAGER, "-XX:CompileThreshold=200", "-XX:DisablePass=nest_costs"
+    same_as_java(source, *flags)
+    assert "refused" not in run_java(source, *flags, "-XX:+PrintCompilation").expect().out

@@ -84,16 +84,19 @@ def check_store(frame: Frame, array: Node, value: Node) -> Node:
     declared = array.facts.klass
     if declared and not exact_class(array.facts) and not frame.has_failed("array"):
         array = guard_class(frame, array, declared, "array")
+    # A later load of the element may become this value, and its users count on the class.
+    wanted = declared.component if declared else None
+    facts = Facts(wanted, False, False) if wanted and not is_instance(value.facts, wanted) else None
     klass = exact_class(array.facts)
     if klass is not None and klass.component is not None:
         passes = is_null_or_instance(frame, value, klass.component)
-        frame.check(passes, "store", value, None, value)
+        frame.check(passes, "store", value, facts, value)
         return value
 
     def check_object() -> Node:
         component = asm.emit("component_of", "P", [array])
         passes = asm.emit("is_subtype", "Z", [asm.class_of(value), component])
-        frame.check(passes, "store", value, None, value)
+        frame.check(passes, "store", value, facts, value)
         return value
 
     return asm.choose(asm.is_not_null(value), 0.9, check_object, lambda: value)

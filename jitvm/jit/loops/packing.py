@@ -118,9 +118,11 @@ class _Packer:
         """The element that a guard tests, if it tests nothing else that changes."""
         found, work = set(), [guard.inputs[0]]
         while work:
-            node = origin(work.pop())
+            node = origin(value := work.pop())
             if node in self.elements:
                 found.add(node)
+            elif value.type == "L" and self.loop.defines(value):
+                return None  # it may be safe to look at only where the loop does
             elif self.loop.defines(node):
                 if not EFFECTS[node.op] & PURE:
                     return None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from jitvm.jit.ir.cloning import Cloner
 from jitvm.jit.ir.graph import Block, Facts, Graph, Node, current, origin
 from jitvm.jit.ir.operations import NEGATED, SWAPPED
 from jitvm.jit.simplify.knowledge import Knowledge
@@ -35,6 +36,8 @@ def _only_value(phi: Node) -> Node | None:
     pinned = Node("refine", phi.type, [source])
     pinned.facts = either(inputs)
     phi.block.insert(0, pinned)
+    if phi.block.state is not None:  # it stands before the block's nodes
+        phi.block.state = Cloner({phi: source}).state(phi.block.state)
     return pinned
 
 
