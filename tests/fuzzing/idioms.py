@@ -177,6 +177,8 @@ def _long_nest(g):
                 "{ long x = c + k, y = xs[k];"
                 " while (y != 0) { long rest = x % y; x = y; y = rest; } ys[k] = (int) x; }",
                 "{ int x = xs[k], steps = 0; for (; x > 1; x >>= 1) steps++; ys[k] = steps; }",
+                f"{{ int x = k; if ({g.pick('xs[k] > 5', '(t & 4) == 0')}) {inner} x = x * 3 ^ l;"
+                f" {g.pick('xs[k + 1] = x & 15;', 't += x;', 'ys[k] = x;')} }}",
                 "xs[k + 1] = Math.max(xs[k] - 1, ys[k] + (bs[k] == 0 ? a : 0));",
             )
         ],

@@ -83,7 +83,8 @@ class Schedule:
                 is_computed = node in lanes.live and node not in lanes.steps
                 if is_computed and not serial.isdisjoint(shape.prerequisites(node)):
                     serial.add(node)
-        if any(node.op == "guard" or shape.home(node) is not self.root for node in serial):
+        is_inside = any(node.op == "guard" or shape.home(node) is not self.root for node in serial)
+        if is_inside or any(shape.masks.get(nest) in serial for nest in shape.nests):
             raise RefusedError("each iteration needs a result of the one before")
         self.recurrences = [r for r in self.recurrences if serial.isdisjoint(r.phis)]
         lanes.spread(serial)
