@@ -28,14 +28,14 @@ def assemble(text):
     return bytes(code), labels
 
 
-def build(text, entry=None, stack=""):
+def build(text, entry=None, stack="", profile=None):
     """The graph of a static method that takes two ints and returns one."""
     bytecode, labels = assemble(text)
     flags = dict.fromkeys(("always_inlined", "never_inlined", "shared_glue"), False)
     body = {"bytecode": bytecode, "handlers": (), "caught_names": {}, "max_locals": 4, **flags}
     answers = {
         "body": body,
-        "profile": {},
+        "profile": profile or {},
         "sites": {},
         "stack_kinds": stack,
         "class": {"component": None, "supertypes": [], "fields": [], "is_interface": False},
@@ -68,6 +68,14 @@ def test_a_nest_that_is_entered_in_its_inner_loop_keeps_its_shape():
     rest_of_inner, outer, inner = loops(build(NEST, "inner"))
     assert set(inner) < set(outer)
     assert not set(rest_of_inner) & set(outer)
+
+
+@pytest.mark.parametrize(("invocations", "is_reached"), [(1, False), (2, True)])
+def test_what_follows_a_loop_that_ended_in_compiled_code_is_not_cold(invocations, is_reached):
+    text = "a: iload_0 ifle >b iinc 0 -1 goto >a b: iload_1 ireturn"
+    profile = {"invocations": invocations, "branches": {1: (0, 50_000, 0), 7: (50_000, 0, 0)}}
+    (last,) = (block for block in build(text, profile=profile).blocks if block.end.op == "return")
+    assert (last.frequency > 0.5) == is_reached
 
 
 def test_only_live_locals_are_read_from_a_running_frame():
