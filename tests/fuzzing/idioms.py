@@ -186,6 +186,22 @@ def _long_nest(g):
     )
 
 
+def _updates(g):
+    """For jamming and for totals that are stored late: updates whose order shows in the result."""
+    place = g.pick("ys[l]", "ys[l >> 1]", "ys[table[l]]", "ys[k + l >> 1]", "bs[l]")
+    middle = g.pick("", "", "for (int turn = 0; turn < 5; turn++)")
+    total = g.pick("t += xs[k]; table[0] = t;", "table[1] += xs[k];", "p.i += xs[k];")
+    reader = g.pick("ys[k] = table[xs[k] & 3];", "ys[k] = crowd[k].i;", "u ^= table[k];")
+    return g.pick(
+        (
+            f"if (n > 4) for (int k = 0; k < 17; k++) {middle} for (int l = 0; l < 16; l++)",
+            [f"{place} += {place} * 2 + (k ^ l);"],
+            ";",
+        ),
+        ("for (int k = 0; k < 14; k++) {", [total, reader], "}"),
+    )
+
+
 def _strides(g):
     """For `strips`: a far limit, and steps so long that a few hundred cross several strips."""
     type_, far, step = g.pick(("int", "a << 27", 1021), ("long", "c << 8", 4099))
@@ -273,7 +289,7 @@ def _references(g):
 _IDIOMS = (
     *(_search, _final_reads, _interpreter, _interpreter, _residues, _axes, _pairs, _window),
     *(_descent, _filter, _filter, _litter, _two_exits, _long_nest, _long_nest),
-    *(_strides, _sheltered, _sheltered, _idle, _references),
+    *(_strides, _sheltered, _sheltered, _idle, _references, _updates, _updates),
 )
 
 

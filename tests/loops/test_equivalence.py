@@ -45,8 +45,8 @@ def test_no_lane_divides_by_a_zero_that_the_program_avoids(same_as_java, case):
     same_as_java(source, *EAGER, *flags, args=[case])
 
 
-@pytest.mark.parametrize("name", ["Moved", "Entered"])
-def test_nothing_runs_ahead_of_the_test_that_it_depends_on(same_as_java, run_java, name):
+@pytest.mark.parametrize("name", ["Moved", "Entered", "Reordered"])
+def test_nothing_runs_ahead_of_what_it_depends_on(same_as_java, run_java, name):
     source = (Path(__file__).parent / f"{name}.java").read_text()
     flags = *EAGER, "-XX:CompileThreshold=200", "-XX:DisablePass=nest_costs"
     same_as_java(source, *flags)

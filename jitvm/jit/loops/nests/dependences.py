@@ -61,7 +61,7 @@ class Tester:
         self.separations[Separation(objects, distances)] = None
 
     def keep_jammed_order(self, early: Access, late: Access, nest: Nest) -> None:
-        """Both are in an innermost loop whose body runs lane after lane.
+        """Both are in an innermost loop, just inside the root, whose body runs lane after lane.
 
         So `early` overtakes only if it is in an earlier iteration of that loop.
         """

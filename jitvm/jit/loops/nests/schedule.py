@@ -83,6 +83,10 @@ class Schedule:
                 is_computed = node in lanes.live and node not in lanes.steps
                 if is_computed and not serial.isdisjoint(shape.prerequisites(node)):
                     serial.add(node)
+            for recurrence in self.recurrences:
+                # A lane has only its own part of a total, which is nothing to store.
+                if isinstance(recurrence, Reduction) and not serial.isdisjoint(recurrence.stores):
+                    serial.update(recurrence.phis)
         is_inside = any(node.op == "guard" or shape.home(node) is not self.root for node in serial)
         if is_inside or any(shape.masks.get(nest) in serial for nest in shape.nests):
             raise RefusedError("each iteration needs a result of the one before")
@@ -108,11 +112,11 @@ class Schedule:
     def _find_relays(self) -> None:
         """Where all copies update one element, each hands it to the next in a register."""
         lanes = self.lanes
-        for nest in self.shape.nests[1:]:
+        for nest in self.root.children:
             places: dict[tuple[object, ...], list[Node]] = {}
             for step in nest.steps if not nest.children and nest not in lanes.slopes else ():
                 access = lanes.accesses.get(step) if isinstance(step, Node) else None
-                if access is not None and lanes.constant_stride(access) == 0:
+                if access and lanes.constant_stride(access) == 0 and _moves_on(access, nest):
                     places.setdefault((access.alias, access.base, access.index), []).append(
                         access.node
                     )
@@ -173,7 +177,9 @@ class Schedule:
                 tester.keep_order(second, first, 0)
         elif chains[0][1:2] and chains[0][1:2] == chains[1][1:2]:
             nest = chains[0][-1]
-            is_jammed = not lanes.in_vectors and nest is chains[1][-1] and not nest.children
+            is_innermost = nest is chains[1][-1] and not nest.children
+            # In each turn of a loop between the two, the inner one may come to the same places.
+            is_jammed = not lanes.in_vectors and is_innermost and nest.parent is self.root
             for early, late in ((first, second), (second, first)):
                 if is_jammed and all(map(self._runs_by_lane, nodes)):
                     tester.keep_jammed_order(early, late, nest)
@@ -201,3 +207,9 @@ class Schedule:
         """Comparing every object with every other would cost more than going lane after lane."""
         varying = self.lanes.varying
         return self.lanes.in_vectors and first.base in varying and second.base in varying
+
+
+def _moves_on(access: Access, nest: Nest) -> bool:
+    """Whether no two iterations of an inner loop come to the same element."""
+    others = (atom for atom in access.index.atoms() if atom is not nest.trip)
+    return bool(access.index.factor_of(nest.trip)) and not any(map(nest.loop.defines, others))
