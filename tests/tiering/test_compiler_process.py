@@ -74,6 +74,8 @@ def test_a_running_loop_moves_on_to_better_code(fresh_vm):
                     for (int cell : cells) { sum += cell; halves += 0.5; }
                     turns++;
                 } while (!stopped);
+                // With these, the method is so large that its loop gets hasty code first.
+                PADDING
                 return sum == turns * 300 && halves == turns * 50;
             }
             public static void main(String[] args) {
@@ -83,7 +85,7 @@ def test_a_running_loop_moves_on_to_better_code(fresh_vm):
                 java.util.Arrays.fill(cells, 3);
                 System.out.println(spin(cells) + " " + Thread.holdsLock(Main.class));
             }
-        }"""
+        }""".replace("PADDING", "sum += turns; sum -= turns;" * 40)
     flags = ["-XX:+PrintCompilation", "-XX:CompileOnly=Main.spin"]
     with fresh_vm.start(*flags, "-cp", compile_java({"Main.java": source}), "Main") as process:
         lines = sorted(read_line(process).split()[1:] for _ in range(3))

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 _MOST_WORKERS = 4
 _TASKS_FOR_EACH_WORKER = 8  # that must be waiting before another one starts
 _LEAST_SHARE = 0.1  # of the queue's heat, below which a task is compiled hastily
+_LARGE_METHOD = 256  # bytes of bytecode
 _NICENESS = 5  # of a worker that competes with the program for a core
 
 
@@ -73,13 +74,15 @@ class Broker:
             task.is_compiling = True
         if task.has_sound_code:
             return task, THOROUGH
-        if task.osr_bci is not None:
-            return task, HASTY  # many loops are over before good code could be ready
+        is_minor = heats[task] < _LEAST_SHARE * sum(heats.values())
+        if task.osr_bci is not None:  # it may be over before good code for a large method is ready
+            code = task.record.method.member.code
+            is_large = code is not None and len(code.bytecode) > _LARGE_METHOD
+            return task, HASTY if is_large or is_minor else USUAL
         # Where a loop's code has served so far, a lower effort would be no gain.
         loops = [loop for loop in list(task.record.tasks.values()) if loop is not task]
         if not task.code and any(loop.has_sound_code and loop.has_lasted for loop in loops):
             return task, THOROUGH
-        is_minor = heats[task] < _LEAST_SHARE * sum(heats.values())
         return task, HASTY if is_minor and not task.record.has_loop_code else USUAL
 
     def _compile_now(self, t: JThread, task: Task) -> None:
