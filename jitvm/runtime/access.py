@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from jitvm.classfile.access import ACC_ABSTRACT, ACC_PRIVATE, ACC_PROTECTED, ACC_PUBLIC, ACC_STATIC
+from jitvm.classfile.access import ACC_ABSTRACT, ACC_PRIVATE, ACC_PUBLIC
 from jitvm.runtime.errors import JavaError
 from jitvm.runtime.loaders import loader_of, module_of
+from jitvm.runtime.outlines import as_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -179,16 +180,8 @@ def can_access_member(
 ) -> bool:
     """`named` is the class that the symbolic reference names."""
     flags, holder = member.flags, member.holder
-    if flags & ACC_PUBLIC or accessor is holder:
-        return True
-    if flags & ACC_PRIVATE:
-        return nest_host(t, accessor) is nest_host(t, holder)
-    if accessor.in_same_package(holder):
-        return True
-    if named.is_array and member.name == "clone":
-        return True
-    if not flags & ACC_PROTECTED or accessor.is_interface or not accessor.is_subtype_of(holder):
-        return False
-    return (
-        bool(flags & ACC_STATIC) or named.is_subtype_of(accessor) or accessor.is_subtype_of(named)
-    )
+    if flags & ACC_PRIVATE and accessor is not holder:
+        nest_host(t, accessor)
+        nest_host(t, holder)
+    classes = accessor.klass, named.klass, holder.klass
+    return bool(t.vm.linking.is_accessible(*classes, flags, as_text(member.name)))

@@ -6,6 +6,7 @@ from jitvm.classfile.access import ACC_ABSTRACT, ACC_PRIVATE, ACC_PUBLIC, ACC_ST
 from jitvm.classfile.descriptors import external_name, parse_method
 from jitvm.machine import memory
 from jitvm.machine.layouts.metadata import ITABLE_HASH_SHIFT, Itable
+from jitvm.runtime.outlines import as_text
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -59,15 +60,9 @@ def _maximally_specific(cls: JClass, name: str, descriptor: str) -> list[JMethod
 
 def lookup_method(cls: JClass, name: str, descriptor: str) -> JMethod | None:
     """The steps for a class or for an interface, whichever `cls` is."""
-    if method := cls.declared_method(name, descriptor):
-        return method
-    ancestor = cls.super
-    while ancestor:
-        if method := ancestor.declared_method(name, descriptor):
-            is_shared = method.flags & (ACC_PUBLIC | ACC_STATIC) == ACC_PUBLIC
-            if is_shared or not cls.is_interface:
-                return method
-        ancestor = ancestor.super
+    vm = cls.loader.vm
+    if address := vm.linking.lookup_method(cls.klass, as_text(name), as_text(descriptor)):
+        return vm.method_at(address)
     candidates = _maximally_specific(cls, name, descriptor)
     return min(candidates, key=lambda method: method.flags & ACC_ABSTRACT, default=None)
 

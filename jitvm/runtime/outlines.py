@@ -29,6 +29,9 @@ class Linking:
         self.outline_file = PYFUNCTYPE(c_int64, c_char_p, c_int64, c_int64)(symbols["outline_file"])
         finder = PYFUNCTYPE(c_int64, c_int64, c_char_p, c_char_p)
         self.find_method_index = finder(symbols["find_method_index"])
+        self.lookup_method = finder(symbols["lookup_method"])
+        test = PYFUNCTYPE(c_int64, *[c_int64] * 4, c_char_p)
+        self.is_accessible = test(symbols["is_accessible"])
 
 
 def as_text(text: str) -> bytes:

@@ -14,7 +14,6 @@ from jitvm.classfile.access import (
     ACC_NATIVE,
     ACC_PRIVATE,
     ACC_PROTECTED,
-    ACC_PUBLIC,
 )
 from jitvm.classfile.descriptors import external_name
 from jitvm.interp.file_index import UNRESOLVABLE
@@ -131,10 +130,8 @@ def _class_at(t: JThread, cls: JClass, index: int) -> JClass:
 
 
 def _check_use(t: JThread, cls: JClass, named: JClass, member: JField | JMethod) -> None:
-    """The tests in line settle most uses, and this runs for every reference."""
     holder = member.holder
-    is_open = member.flags & ACC_PUBLIC or holder is cls
-    if not (is_open or access.can_access_member(t, cls, named, member)):
+    if not access.can_access_member(t, cls, named, member):
         raise _inaccessible(t, cls, member)
     if holder.loader is not cls.loader and not (holder.loader.role and cls.loader.role):
         constraints.check_reference(t, cls, member)

@@ -166,7 +166,8 @@ def _lookup_field(k: Kit, named: View, name: Value, descriptor: Value) -> int:
 
 
 @routine(Method, Klass, PTR, PTR, attributes="noinline")
-def _lookup_method(k: Kit, named: View, name: Value, descriptor: Value) -> Value:
+def lookup_method(k: Kit, named: View, name: Value, descriptor: Value) -> Value:
+    """JVMS 5.4.3.3 and 5.4.3.4. It leaves the choice among unrelated interfaces to the runtime."""
     search = Search(Signature(name, descriptor))
     with each_ancestor(named) as klass, search.if_method_in(klass) as method:
         is_shared = method.access & (ACC_PUBLIC | ACC_STATIC) == ACC_PUBLIC
@@ -192,27 +193,27 @@ class FieldOutcome:
         self.flags = self.file.flags(self.member)
 
 
-@routine(I1, Klass, Klass, Klass, I32, PTR)
-def _is_accessible(
+@routine(I64, Klass, Klass, Klass, I32, PTR)
+def is_accessible(
     k: Kit, accessor: View, named: View, holder: View, flags: Value, name: Value
 ) -> Value:
+    """JVMS 5.4.4. A private member is refused until both classes have their nest hosts."""
     own, other = File(accessor).index, File(holder).index
     with k.if_(has(flags, ACC_PUBLIC) | (holder == accessor)):
         k.ret(1)
     with k.if_(has(flags, ACC_PRIVATE)):
-        k.ret((own.nest_host != 0) & (own.nest_host == other.nest_host))
+        k.ret(((own.nest_host != 0) & (own.nest_host == other.nest_host)).to(I64))
     with k.if_((own.package == other.package) | ((named.component != 0) & is_text(name, "clone"))):
         k.ret(1)
     inherits = has(flags, ACC_PROTECTED) & ~_is_interface(accessor) & _extends(accessor, holder)
-    return inherits & (
-        has(flags, ACC_STATIC) | _extends(named, accessor) | _extends(accessor, named)
-    )
+    is_related = _extends(named, accessor) | _extends(accessor, named)
+    return (inherits & (has(flags, ACC_STATIC) | is_related)).to(I64)
 
 
 def _check_use(file: File, named: View, holder: View, flags: Value, wanted: Signature) -> None:
     """Gives up on a member that is not accessible, or that calls for loader constraints."""
     k, own, other = file.k, file.index, File(holder).index
-    _give_up_if(~_is_accessible(k, file.klass, named, holder, flags, wanted.name))
+    _give_up_if(is_accessible(k, file.klass, named, holder, flags, wanted.name) == 0)
     with k.if_((own.loader != other.loader) & ~has(own.traits & other.traits, BUILT_IN)):
         with each_type(wanted.descriptor) as (_, element), k.if_(u1(element) == ord("L")):
             for at, letter in enumerate(b"java/", 1):
@@ -235,7 +236,7 @@ def _resolve_member(k: Kit, accessor: View, index: Value) -> Value:
         _check_use(file, named, field.holder, field.flags, wanted)
     with k.else_():
         _give_up_if(_is_interface(named) != (tag == tags.INTERFACE_METHODREF))
-        found.value = method = _lookup_method(k, named, wanted.name, wanted.descriptor).view(Method)
+        found.value = method = lookup_method(k, named, wanted.name, wanted.descriptor).view(Method)
         _give_up_if(method == 0)
         _give_up_if(wanted.is_initializer() & (method.holder != named))
         _give_up_if(method.access & _POLYMORPHIC == _POLYMORPHIC)
@@ -280,7 +281,7 @@ def resolve_call_quietly(k: Kit, method: View, opcode: Value, index: Value) -> V
     may_inherit = ~_is_interface(named.value.view(Klass)) & ~has(target.access, ACC_PRIVATE)
     with k.if_(may_inherit & (named.value != accessor) & _extends(accessor, named.value)):
         named.value = accessor.superclass
-        selected.value = _lookup_method(k, named.value, wanted.name, wanted.descriptor)
+        selected.value = lookup_method(k, named.value, wanted.name, wanted.descriptor)
         _give_up_if(selected.value == 0)
     target = selected.value.view(Method)
     _give_up_if(_is_interface(target.holder) & (target.holder != named.value))
