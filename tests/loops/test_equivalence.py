@@ -45,7 +45,7 @@ def test_no_lane_divides_by_a_zero_that_the_program_avoids(same_as_java, case):
     same_as_java(source, *EAGER, *flags, args=[case])
 
 
-@pytest.mark.parametrize("name", ["Moved", "Entered", "Reordered"])
+@pytest.mark.parametrize("name", ["Moved", "Entered", "Reordered", "Uneven"])
 def test_nothing_runs_ahead_of_what_it_depends_on(same_as_java, run_java, name):
     source = (Path(__file__).parent / f"{name}.java").read_text()
     flags = *EAGER, "-XX:CompileThreshold=200", "-XX:DisablePass=nest_costs"

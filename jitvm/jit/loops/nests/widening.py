@@ -220,7 +220,9 @@ class Widener(Fragment):
     # Guards
 
     def _justify(self, node: Node) -> None:
-        for guard in [node] if node.op == "guard" else self.shape.justifiers.get(node, ()):
+        """Lane 0's length stands for those of all lanes only once they have been compared."""
+        is_checked = node.op == "guard" or node in self.lanes.equalised
+        for guard in [node] if is_checked else self.shape.justifiers.get(node, ()):
             self.check(guard)
 
     def assume(self, guard: Node) -> None:
